@@ -1,0 +1,277 @@
+"""The commands. Each parses, calls the API and prints."""
+
+import json
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+from typer import Argument, Option
+
+from neonate import __version__, api
+from neonate.cli.options import (
+    Classes,
+    Data,
+    Device,
+    Eval,
+    GroupColumn,
+    GroupPattern,
+    Json,
+    LabelColumn,
+    LabelPattern,
+    Model,
+    Out,
+    PerClass,
+    Recipe,
+    Resume,
+    RunFolder,
+    Seed,
+    Seeds,
+    Set,
+    text,
+)
+from neonate.console import printable, say
+from neonate.errors import InputError
+from neonate.files import write_csv
+from neonate.report import formats
+from neonate.report.scores import cost_line, probe_lines, score_lines
+
+if TYPE_CHECKING:
+    from neonate.runs.folder import Run
+    from neonate.studies.results import Comparison
+
+_PREDICTION_COLUMNS = ("path", "label", "probability", "error")
+app = typer.Typer(
+    help="Train image classifiers the way infants learn to see.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"neonate {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, Option("--version", help="Print the version.", callback=_show_version, is_eager=True)
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def train(
+    data: Data,
+    recipe: Recipe = None,
+    model: Model = None,
+    init: Annotated[str | None, text("KIND|RUN", "none, developmental, imagenet or a run.")] = None,
+    epochs: Annotated[float | None, text("N", "Rescales every stage.")] = None,
+    size: Annotated[int | None, text("PX", "The side to which images are resized.")] = None,
+    seed: Seed = None,
+    out: Out = None,
+    resume: Resume = False,
+    eval: Eval = None,
+    classes: Classes = None,
+    per_class: PerClass = None,
+    label_pattern: LabelPattern = None,
+    group_pattern: GroupPattern = None,
+    label_column: LabelColumn = None,
+    group_column: GroupColumn = None,
+    device: Device = None,
+    settings: Set = None,
+) -> None:
+    """Train a classifier, score it and write a report."""
+    _print_run(api.train(**_arguments(locals())))
+
+
+@app.command()
+def predict(
+    run: RunFolder,
+    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Images, or folders of them.")],
+    as_json: Json = False,
+    csv: Annotated[Path | None, text("FILE", "Write a table.")] = None,
+    device: Device = None,
+) -> None:
+    """Label images."""
+    if as_json and csv:
+        raise InputError("Give --json or --csv, not both.")
+    if csv:
+        _check_predictions_file(csv)
+    rows = []
+    for each in api.load(run, device=device).stream(paths):
+        rows.append(each.as_dict())
+        if as_json:
+            print(json.dumps(rows[-1]))
+        elif each.error:
+            say(f"Cannot read '{each.path}': {each.error}.")
+        elif not csv:
+            _print(f"{each.path}\t{each.label}\t{each.probability:.3f}")
+    if csv:
+        write_csv(csv, _PREDICTION_COLUMNS, rows)
+    if failed := [row["path"] for row in rows if "error" in row]:
+        raise InputError(
+            f"{len(failed)} of {len(rows)} images could not be read, first '{failed[0]}'."
+        )
+
+
+@app.command()
+def evaluate(
+    run: RunFolder,
+    data: Data,
+    as_json: Json = False,
+    label_pattern: LabelPattern = None,
+    group_pattern: GroupPattern = None,
+    label_column: LabelColumn = None,
+    group_column: GroupColumn = None,
+    device: Device = None,
+) -> None:
+    """Score a run on labelled images."""
+    scores = api.evaluate(**_arguments(locals()))
+    _print(json.dumps(scores) if as_json else "\n".join(score_lines(scores)))
+
+
+@app.command()
+def pretrain(
+    recipe: Recipe = None,
+    model: Model = None,
+    data: Annotated[Path | None, text("EDGES", "Edge maps in BIPED's layout.")] = None,
+    seed: Seed = None,
+    out: Out = None,
+    resume: Resume = False,
+    device: Device = None,
+    settings: Set = None,
+) -> None:
+    """Make starting weights from generated images."""
+    _print_run(api.pretrain(**_arguments(locals())))
+
+
+@app.command()
+def compare(
+    data: Data,
+    arms: Annotated[list[str], text("ARM", "A recipe and overrides: default,init=none.", "--arm")],
+    seeds: Seeds = 3,
+    equal: Annotated[
+        Literal["epochs", "flops"], Option(help="flops: scale arms to the first's compute.")
+    ] = "epochs",
+    probe: Annotated[bool, Option("--probe", help="Also probe every run.")] = False,
+    out: Out = None,
+    eval: Eval = None,
+    classes: Classes = None,
+    per_class: PerClass = None,
+    label_pattern: LabelPattern = None,
+    group_pattern: GroupPattern = None,
+    label_column: LabelColumn = None,
+    group_column: GroupColumn = None,
+    device: Device = None,
+    settings: Set = None,
+) -> None:
+    """Train several recipes on the same seeds, and say whether they differ."""
+    _print_study(api.compare(**_arguments(locals())))
+
+
+@app.command()
+def reproduce(
+    table: Annotated[str, Argument(metavar="TABLE", help="table2, table3, table5, table6 or dpt.")],
+    data: Annotated[str | None, text("DATA", "By default, the paper's.", "--data")] = None,
+    scale: Annotated[float, Option(metavar="F", help="The share of the paper's length.")] = 1.0,
+    seeds: Seeds = 5,
+    only: Annotated[list[str] | None, text("ROW", "Run this row alone. Repeatable.")] = None,
+    out: Out = None,
+    eval: Eval = None,
+    classes: Classes = None,
+    per_class: PerClass = None,
+    device: Device = None,
+    settings: Set = None,
+) -> None:
+    """Run one of the papers' tables."""
+    _print_study(api.reproduce(**_arguments(locals())))
+
+
+@app.command()
+def preview(
+    data: Annotated[
+        str | None, Argument(metavar="[DATA|IMAGE]", help="Without it, generated images.")
+    ] = None,
+    recipe: Recipe = None,
+    out: Annotated[Path | None, text("PNG", "By default, under runs/.")] = None,
+    label_pattern: LabelPattern = None,
+    label_column: LabelColumn = None,
+    settings: Set = None,
+) -> None:
+    """Draw what the network would see at each stage."""
+    _print(str(api.preview(**_arguments(locals()))))
+
+
+@app.command()
+def probe(
+    run: RunFolder,
+    data: Data,
+    as_json: Json = False,
+    out: Annotated[Path | None, text("DIR", "For the pictures. By default, RUN/probe.")] = None,
+    label_pattern: LabelPattern = None,
+    group_pattern: GroupPattern = None,
+    label_column: LabelColumn = None,
+    group_column: GroupColumn = None,
+    device: Device = None,
+) -> None:
+    """Measure robustness, and draw filters and the receptive field."""
+    result = api.probe(**_arguments(locals()))
+    _print(json.dumps(result) if as_json else "\n".join(probe_lines(result)))
+
+
+@app.command()
+def export(run: RunFolder, onnx: Annotated[Path, text("FILE", "The file to write.")]) -> None:
+    """Write a run's classifier as one ONNX file."""
+    _print(str(api.export(run, onnx)))
+
+
+@app.command()
+def recipes(name: Annotated[str | None, Argument(metavar="[NAME]")] = None) -> None:
+    """List the built-in recipes, or print one."""
+    found = api.recipes(name)
+    _print(
+        found
+        if isinstance(found, str)
+        else formats.table(["recipe", "what it is"], list(found.items()))
+    )
+
+
+def _arguments(options: dict[str, Any]) -> dict[str, Any]:
+    """A command's options as keywords for the function of the same name."""
+    given = {name: value for name, value in options.items() if value is not None}
+    given.pop("as_json", None)
+    if "settings" in given:
+        from neonate.recipe.loading import parse_settings
+
+        given["settings"] = parse_settings(given["settings"])
+    return given
+
+
+def _check_predictions_file(path: Path) -> None:
+    """Earlier predictions may be replaced. A table of the user's labels may not."""
+    if api.output_file(path, ".csv").exists():
+        with path.open("rb") as file:
+            if file.readline().strip() not in (b"", ",".join(_PREDICTION_COLUMNS).encode()):
+                raise InputError(f"'{path}' exists and holds other data. Give --csv a new name.")
+
+
+def _print(result: str) -> None:
+    if os.environ.get("RANK", "0") == "0":
+        print(printable(result))
+
+
+def _print_run(run: "Run") -> None:
+    lines = [*score_lines(run.summary), cost_line(run.summary)]
+    _print("\n".join([*lines, f"Run: {run}", f"Report: {run / 'report.html'}"]))
+
+
+def _print_study(study: "Comparison") -> None:
+    _print(
+        f"{study}\n\nTable: {study.folder / 'results.csv'}\nReport: {study.folder / 'report.html'}"
+    )

@@ -1,0 +1,85 @@
+"""Random flips, shifts, crops and lighting, on whole batches on the device.
+
+A flip is a number from 0 to 7. Bit 0 mirrors left and right, bit 1 top and bottom, and bit 2
+swaps the axes.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from neonate.data.items import Images, spread
+from neonate.recipe.schema import Augment
+
+FLIP_COUNTS = {"none": 1, "mirror": 2, "all": 8}
+
+
+class Draws(NamedTuple):
+    """The random choices for some images, a row each."""
+
+    window: Tensor  # (N, 2, 3): from the output's coordinates to the image's, both -1 to 1.
+    shift: Tensor  # (N, 2), in pixels.
+    light: Tensor  # (N, 2): gain and offset.
+    hole: Tensor  # (N, 2): the centre of the erased square.
+
+
+def draw(
+    settings: Augment, flips: np.ndarray, margin: float, rng: np.random.Generator
+) -> list[np.ndarray]:
+    """The fields of `Draws`, for images with these flips."""
+    count = len(flips)
+    altered = rng.random((count, 1)) >= settings.intact
+    zoom = rng.uniform(settings.crop, 1, (count, 1))
+    sides = np.where(altered, zoom ** rng.uniform(0.6, 1.4, (count, 2)), 1) / margin
+    centres = rng.uniform(-1, 1, (count, 2)) * (1 - sides) * altered
+    signs = 1 - 2 * (flips[:, None] >> np.arange(2) & 1)
+    axes = np.where(flips[:, None, None] & 4, np.eye(2)[::-1], np.eye(2))
+    window = np.concatenate([axes * (sides * signs)[..., None], centres[..., None]], axis=2)
+    shift = rng.integers(-settings.shift, settings.shift + 1, (count, 2)) * altered
+    light = rng.uniform(-settings.light, settings.light, (count, 2)) * (1, 0.25) * altered
+    hole = np.where(altered, rng.uniform(-1, 1, (count, 2)), np.inf)
+    return [values.astype(np.float32) for values in (window, shift, light, hole)]
+
+
+def augment(images: Tensor, draws: Draws, settings: Augment, side: int) -> Tensor:
+    """Apply the draws to a float batch, giving images of `side` pixels."""
+    count, _, _, width = images.shape
+    line = torch.linspace(1 / side - 1, 1 - 1 / side, side, device=images.device)
+    if settings.flip != "none" or settings.shift or settings.crop < 1 or side != width:
+        across, down, centre = draws.window.view(count, 1, 1, 2, 3).unbind(-1)
+        centre = centre.add(draws.shift.view(count, 1, 1, 2), alpha=2 / width)
+        grid = centre.addcmul(across, line[:, None]) + down * line[:, None, None]
+        images = F.grid_sample(images, grid, padding_mode=settings.padding, align_corners=False)
+    if settings.light:
+        gain, offset = draws.light.view(count, 2, 1, 1, 1).unbind(1)
+        images = images.addcmul(images - 0.5, gain).add_(offset)
+    if settings.erase:
+        columns, rows = ((line - draws.hole[..., None]).abs() < settings.erase).unbind(1)
+        images = images.masked_fill(rows[:, None, :, None] & columns[:, None, None, :], 0.5)
+    return images
+
+
+def has_upright(images: Images) -> bool:
+    """Whether a linear rule can tell these images from themselves turned by a quarter.
+
+    It can for photographs, whose sky is up; it cannot for cells or satellite tiles.
+    """
+    pixels = torch.from_numpy(images.read(spread(len(images), 1000))).permute(0, 3, 1, 2)
+    small = torch.cat([F.interpolate(each.float(), 32, mode="area") for each in pixels.split(50)])
+
+    def layout(batch: Tensor) -> Tensor:
+        grain = [batch.mean(1, keepdim=True).diff(dim=axis).abs().log1p() for axis in (2, 3)]
+        maps = [F.adaptive_avg_pool2d(each, 3).flatten(1) for each in (batch / 64, *grain)]
+        return torch.cat(maps, 1)
+
+    change = F.normalize(layout(small) - layout(small.rot90(1, (2, 3))))
+    ridge = 0.02 * len(change) * torch.eye(change.shape[1])
+    halves = change[::2], change[1::2]
+    right = [
+        test @ torch.linalg.solve(fit.T @ fit + ridge, fit.sum(0)) > 0
+        for fit, test in (halves, halves[::-1])
+    ]
+    return bool(torch.cat(right).float().mean() > 0.7)

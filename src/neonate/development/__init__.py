@@ -1,0 +1,1 @@
+"""The schedule and the parts it drives. Imports nothing but torch."""

@@ -1,0 +1,93 @@
+"""The fast network. Its whitening stem, identity start and scale-free BatchNorm follow
+Jordan's airbench (arXiv 2404.00498). Its parameters have the same shapes at every image size.
+"""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from neonate.development.growth import FadeIn
+from neonate.models.backbone import Backbone, Normalize
+
+_PATCH = 2
+_PATCH_VALUES = 3 * _PATCH**2
+
+
+class Whitening(nn.Module):
+    """A fixed convolution that decorrelates small patches, with each filter in both signs."""
+
+    filters: Tensor
+
+    def __init__(self, stride: int) -> None:
+        super().__init__()
+        self.stride = stride
+        self.normalize = Normalize()
+        self.register_buffer("filters", torch.zeros(2 * _PATCH_VALUES, 3, _PATCH, _PATCH))
+
+    def fit(self, images: Tensor) -> None:
+        patches = F.unfold(self.normalize(images), _PATCH, stride=_PATCH).mT.flatten(0, 1)
+        variances, directions = torch.linalg.eigh((patches.T @ patches / len(patches)).cpu())
+        filters = (directions / (variances.clamp(min=0) + 5e-4).sqrt()).T.unflatten(1, (3, -1))
+        self.filters.copy_(torch.cat([filters, -filters]).view(self.filters.shape))
+
+    def forward(self, images: Tensor) -> Tensor:
+        return F.silu(F.conv2d(self.normalize(images), self.filters, stride=self.stride))
+
+
+class Layer(nn.Module):
+    """Convolution, an optional pool, BatchNorm without a scale, and SiLU."""
+
+    def __init__(self, inputs: int, outputs: int, pool: bool = False) -> None:
+        super().__init__()
+        self.pool = pool
+        self.conv = nn.Conv2d(inputs, outputs, 3, padding=1, bias=False)
+        nn.init.dirac_(self.conv.weight.detach()[:inputs])
+        self.norm = nn.BatchNorm2d(outputs, momentum=0.2)
+        del self.norm.weight
+        self.norm.register_buffer("weight", torch.ones(outputs))
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = self.conv(x)
+        if self.pool and min(x.shape[-2:]) > 1:
+            x = F.max_pool2d(x, 2)
+        return F.silu(self.norm(x))
+
+
+class Group(nn.Module):
+    """Halves the map, then refines it with layers that can grow in."""
+
+    def __init__(self, inputs: int, outputs: int, depth: int) -> None:
+        super().__init__()
+        self.entry = Layer(inputs, outputs, pool=True)
+        self.refine = nn.Sequential(*(FadeIn(Layer(outputs, outputs)) for _ in range(depth)))
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = self.entry(x)
+        return x + self.refine(x) if len(self.refine) > 1 else self.refine(x)
+
+
+class FastNetwork(Backbone):
+    def __init__(self, channels: Sequence[int], depths: Sequence[int], stride: int) -> None:
+        super().__init__()
+        self.stem = Whitening(stride)
+        inputs = (2 * _PATCH_VALUES, *channels[:-1])
+        self.groups = nn.Sequential(*map(Group, inputs, channels, depths))
+
+    def maps(self, images: Tensor) -> Tensor:
+        return self.groups(self.stem(images))
+
+    def forward(self, images: Tensor) -> Tensor:
+        return self.maps(images).amax((2, 3))
+
+    def blocks(self) -> list[nn.Module]:
+        return list(self.groups)
+
+    def first_filters(self) -> Tensor:
+        """The first convolution as seen through the stem, taken as linear."""
+        return F.conv_transpose2d(
+            self.get_parameter("groups.0.entry.conv.weight").detach(),
+            self.stem.filters,
+            stride=self.stem.stride,
+        )

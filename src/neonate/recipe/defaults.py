@@ -1,0 +1,63 @@
+"""What each "auto" becomes. The rules see the data but not the machine, so a run repeats anywhere."""
+
+from neonate.recipe.schema import Optimizer, Phase, Recipe
+
+# Muon's (lr, head_lr, bias_lr), for the fast network or another, and from weights or from scratch.
+_MUON_RATES = {
+    ("fast", "scratch"): (0.08, 0.002, 0.02),
+    ("fast", "weights"): (0.02, 0.002, 0.01),
+    ("other", "scratch"): (0.04, 0.002, 0.005),
+    ("other", "weights"): (0.01, 0.002, 0.001),
+}
+_OTHER_RATES = {"sgd": 0.1, "adam": 0.001}
+GENERATED_SIDE = 64  # Stands in for the typical side of the images when all are generated.
+
+
+def auto_size(recipe: Recipe, typical_side: float) -> int:
+    if recipe.model == "module":
+        return max(8, round(typical_side))
+    if recipe.init == "imagenet":
+        least, most = 128, 128
+    elif recipe.model == "fast":
+        least, most = 32, 80
+    elif recipe.model == "growing-vgg" or recipe.network.form == "small":
+        least, most = 32, 64
+    else:
+        least, most = 64, 128
+    return min(max(8 * round(typical_side / 8), least), most)
+
+
+def auto_stride(size: int) -> int:
+    return 1 if size < 48 else 2
+
+
+def settle_phase(recipe: Recipe, index: int, images: int) -> Phase:
+    """`images` is the number that the phase has to train on."""
+    phase = recipe.phases[index]
+    batch_size = _auto_batch_size(images) if phase.batch_size == "auto" else phase.batch_size
+    has_weights = recipe.init != "none" or index > 0
+    return phase.changed(
+        epochs=_auto_epochs(images) if phase.epochs == "auto" else phase.epochs,
+        batch_size=min(batch_size, images),
+        optimizer=_settle_optimizer(phase.optimizer, recipe.model, has_weights),
+    )
+
+
+def _auto_epochs(images: int) -> float:
+    """A small set repays more passes, but the work still grows with the set."""
+    return float(min(max(round(1300 / images**0.5), 6), 100))
+
+
+def _auto_batch_size(images: int) -> int:
+    return 32 if images < 500 else 64 if images < 2000 else 128 if images < 20_000 else 256
+
+
+def _settle_optimizer(optimizer: Optimizer, model: str, has_weights: bool) -> Optimizer:
+    lr, head_lr, bias_lr = _MUON_RATES[
+        "fast" if model == "fast" else "other", "weights" if has_weights else "scratch"
+    ]
+    rules = {"lr": lr, "head_lr": head_lr, "bias_lr": bias_lr, "momentum": 0.6}
+    if optimizer.name != "muon":
+        rules = {"lr": _OTHER_RATES[optimizer.name], "momentum": 0.9}
+    unset = {name: value for name, value in rules.items() if getattr(optimizer, name) == "auto"}
+    return optimizer.changed(**unset)

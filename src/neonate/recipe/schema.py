@@ -1,0 +1,168 @@
+"""Every setting of a recipe. A value of "auto" is settled from the data before training."""
+
+import re
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from neonate.development.schedule import Schedule
+
+Auto = Literal["auto"]
+Count = Annotated[int, Field(ge=1)]
+Positive = Annotated[float, Field(gt=0)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Fraction = Annotated[float, Field(ge=0, lt=1)]
+T = TypeVar("T")
+
+
+def settled(value: T | Auto) -> T:
+    """A setting that `defaults.settle` has already replaced with a value."""
+    assert value != "auto"
+    return value  # type: ignore[return-value]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
+    )
+
+    def changed(self, **values: Any) -> Self:
+        return self.model_copy(update=values)
+
+
+class NetworkSettings(Settings):
+    width: Annotated[float, Field(gt=0, le=16)] = 1.0  # Multiplies every layer's channels.
+    # The fast network: each group's channels, its convolutions after the first, the stem's stride.
+    channels: Annotated[tuple[Count, ...], Field(min_length=1)] = (64, 128, 256, 256)
+    depths: tuple[Annotated[int, Field(ge=0)], ...] = (1, 1, 1, 1)
+    stride: Literal[1, 2] | Auto = "auto"
+    # timm's ResNets, DenseNets and VGGs: "small" is the form for 32 px images.
+    form: Literal["standard", "small"] = "standard"
+
+    @model_validator(mode="after")
+    def _one_depth_a_group(self) -> Self:
+        if len(self.depths) != len(self.channels):
+            raise ValueError("depths and channels must be lists of the same length")
+        return self
+
+
+class DataSettings(Settings):
+    per_class: Count | None = None
+    holdout: Annotated[float, Field(gt=0, lt=1)] = 0.2
+    classes: tuple[str, ...] | None = None
+    label_pattern: str | None = None
+    group_pattern: str | None = None
+    label_column: str | None = None
+    group_column: str | None = None
+    edges: str | None = None  # A folder in BIPED's layout, for phases that learn edges.
+
+    @field_validator("label_pattern", "group_pattern")
+    @classmethod
+    def _compiles(cls, pattern: str | None) -> str | None:
+        try:
+            re.compile(pattern or "")
+        except re.error as error:
+            raise ValueError(f"not a regular expression: {error}") from None
+        return pattern
+
+
+class Optimizer(Settings):
+    name: Literal["muon", "sgd", "adam"] = "muon"
+    lr: Positive | Auto = "auto"
+    # Muon takes the backbone's matrices and leaves the rest to Adam, at these rates.
+    head_lr: Positive | Auto = "auto"
+    bias_lr: Positive | Auto = "auto"
+    momentum: Annotated[float, Field(gt=0, lt=1)] | Auto = "auto"
+    weight_decay: Annotated[float, Field(ge=0)] = 0.0  # Muon holds each norm fixed instead.
+    warmup: Fraction = 0.0
+    decay: Literal["linear", "cosine", "steps"] = "linear"
+    drops: tuple[Share, ...] = ()  # With "steps", the rate is divided by 10 at each progress here.
+
+
+class Augment(Settings):
+    # "all" adds quarter turns; "auto" does so when the images have no upright.
+    flip: Literal["none", "mirror", "all", "auto"] = "none"
+    alternate: bool = False  # Cycle each image through its flips, rather than drawing them.
+    tell_head: bool = False  # The head is told of the flip, so a flip cannot erase a label.
+    shift: Annotated[int, Field(ge=0)] = 0  # Pixels.
+    padding: Literal["reflection", "zeros"] = "reflection"
+    crop: Annotated[float, Field(gt=0, le=1)] = 1.0  # Smallest random window, as a share of a side.
+    light: Fraction = 0.0  # Largest random change of brightness and contrast.
+    erase: Fraction = 0.0  # Side of a square painted grey, as a share of the image's.
+    intact: Share = 0.0  # Share of the images that are only flipped.
+    after_resize: bool = False  # Shift and crop at the stage's size, not at the full size.
+
+
+class World(Settings):
+    """How generated images are drawn."""
+
+    images: Annotated[int, Field(ge=2)] = 16384  # In an epoch.
+    reuse: Count = 1  # Epochs before a fresh set is drawn.
+    objects: Annotated[int, Field(ge=2)] = 1000
+    patterns: Annotated[int, Field(ge=2)] = 300
+    # What a scene's labels name, and the weight of each in the loss. Accuracy is the first one's.
+    labels: Annotated[
+        dict[Literal["object", "skin", "ground", "skin_colour", "ground_colour"], Positive],
+        Field(min_length=1),
+    ] = {"object": 1.0}
+
+
+class Phase(Settings):
+    name: str = "train"
+    source: Literal["given", "shapes", "scenes"] = "given"
+    task: Literal["classes", "edges"] = "classes"
+    epochs: Positive | Auto = "auto"
+    batch_size: Annotated[int, Field(ge=2)] | Auto = "auto"
+    label_smoothing: Fraction = 0.0
+    balance: Share = 0.0  # 0 draws classes as often as they occur, 1 draws them equally.
+    focus: Annotated[float, Field(gt=0, le=1)] = 1.0  # Share drawn an epoch, hard images first.
+    hidden: tuple[Count, ...] = ()  # Dense layers in the head.
+    dropout: Fraction = 0.0
+    optimizer: Optimizer = Optimizer()
+    augment: Augment = Augment()
+    schedule: Schedule = Schedule()
+    world: World = World()
+
+    @model_validator(mode="after")
+    def _task_fits(self) -> Self:
+        if self.task == "edges" and self.source != "scenes":
+            raise ValueError("task 'edges' needs source 'scenes', which data.edges may replace")
+        if self.task == "edges" and self.augment != Augment():
+            raise ValueError("task 'edges' takes no augment settings")
+        if self.source != "given" and (self.focus < 1 or self.balance):
+            raise ValueError("focus and balance need source 'given'")
+        return self
+
+
+class Recipe(Settings):
+    description: str = ""
+    model: str = "fast"
+    init: str = "none"  # "none", "developmental", "imagenet", "auto" or a run folder.
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
+    size: Annotated[int, Field(ge=8, le=2048)] | Auto = "auto"
+    margin: Annotated[float, Field(ge=1, le=2)] = 1.0  # Decode this much larger, and crop.
+    views: Literal[1, 2, 6] = 1  # At test time: the image, its mirror, and each shifted both ways.
+    precision: Literal["auto", "bf16", "fp32"] = "auto"
+    compile: bool | Auto = "auto"
+    monitor: Literal["light", "full", "off"] = "light"  # Evaluation for the learning curve.
+    tensorboard: bool = False
+    network: NetworkSettings = NetworkSettings()
+    data: DataSettings = DataSettings()
+    phases: Annotated[tuple[Phase, ...], Field(min_length=1)] = (Phase(),)
+
+    @model_validator(mode="after")
+    def _phases_fit(self) -> Self:
+        last = self.phases[-1]
+        if len({phase.name for phase in self.phases}) < len(self.phases):
+            raise ValueError("each phase needs a name of its own")
+        end = last.schedule.at(1)
+        if last.task == "classes" and (end.grown < 1 or end.kernel != "full"):
+            raise ValueError("the last stage must have grown = 1 and kernel = 'full'")
+        if self.views > 1 and last.augment.flip == "none":
+            raise ValueError("views above 1 mirror the image: set views = 1, or an augment.flip")
+        return self
+
+    @property
+    def stored_size(self) -> int:
+        """The side to which images are decoded."""
+        return round(settled(self.size) * self.margin)

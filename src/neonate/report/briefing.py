@@ -1,0 +1,49 @@
+"""What is said before training: the class counts and the settled settings."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import torch
+
+from neonate.data.prepare import Prepared
+from neonate.recipe.schema import Recipe
+from neonate.report.formats import flops, table
+from neonate.report.scores import unknown_line
+from neonate.training.plan import Plan
+
+_MOST_CLASSES_LISTED = 30
+
+
+def job_description(
+    recipe: Recipe, plans: Sequence[Plan], data: Prepared | None, device: torch.device
+) -> str:
+    lines = _data_description(data) if data else []
+    lines.append(
+        f"Model {recipe.model} from init {recipe.init}, {recipe.size} px, seed {recipe.seed}, "
+        f"on {device} in {recipe.precision}."
+    )
+    for plan in plans:
+        phase = plan.phase
+        lines.append(
+            f"{phase.name.capitalize()}: {phase.epochs:g} epochs, batch {plan.batch_size}, "
+            f"{phase.optimizer.name} at {phase.optimizer.lr:g}, flips: {phase.augment.flip}; "
+            f"{plan.steps} steps, {flops(sum(plan.flops))}."
+        )
+    return "\n".join(lines)
+
+
+def _data_description(data: Prepared) -> list[str]:
+    evaluation = data.evaluation
+    train = Counter(item.label for item in data.train.items)
+    held = Counter(item.label for item in evaluation.images.items)
+    rows = [[name, train[name], held[name]] for name in data.classes[:_MOST_CLASSES_LISTED]]
+    if more := len(data.classes) - len(rows):
+        rest = data.classes[-more:]
+        rows.append(
+            [f"{more} more", sum(map(train.__getitem__, rest)), sum(map(held.__getitem__, rest))]
+        )
+    lines = [table(["class", "train", "eval"], [*rows, ["all", train.total(), held.total()]])]
+    lines += [f"Skipped '{each.path}': {each.reason}." for each in evaluation.skipped[:20]]
+    if evaluation.unknown_classes:
+        lines.append(unknown_line(evaluation.unknown_classes))
+    return [*lines, f"The score will come from {evaluation.source}."]

@@ -1,0 +1,73 @@
+"""Contact sheets: what the network sees at each stage, its filters, its edge maps."""
+
+import base64
+import io
+from collections.abc import Mapping, Sequence
+
+from PIL import Image, ImageDraw
+from torch import Tensor
+
+from neonate.development.retina import resize, retina
+from neonate.development.schedule import Schedule, State
+from neonate.models.network import centre_crop
+from neonate.synthetic.drawing import as_pixels
+
+Strip = tuple[str, Tensor]  # A caption, and a float batch to show in a row.
+_GAP, _CAPTION = 4, 18
+
+
+def stage_strips(images: Tensor, schedule: Schedule, side: int, prefix: str = "") -> list[Strip]:
+    """The images as the retina gives them at the start of each stage."""
+    images = centre_crop(images, side)
+    moments = {f"stage {n}": start for n, start in enumerate(schedule.starts[:-1], 1)}
+    strips = []
+    for name, progress in moments.items():
+        state = schedule.at(progress)
+        strips.append(
+            (f"{prefix}{name}, from {progress:.0%}: {describe(state, side)}", retina(images, state))
+        )
+    return strips
+
+
+def describe(state: State, side: int) -> str:
+    parts = [f"{state.pixels(side)} px"]
+    for name in ("saturation", "contrast", "blur", "months", "grown", "frozen", "kernel"):
+        if (value := getattr(state, name)) != getattr(State(), name):
+            parts.append(f"{name} {value if isinstance(value, str) else format(value, '.3g')}")
+    return ", ".join(parts)
+
+
+def filter_strip(name: str, filters: Tensor) -> Strip:
+    """Each filter on its own scale, with zero as mid-grey."""
+    filters = filters.float() if filters.shape[1] == 3 else filters.float().mean(1, keepdim=True)
+    return name, 0.5 + filters / (2 * filters.abs().amax((1, 2, 3), keepdim=True) + 1e-12)
+
+
+def sheet(strips: Sequence[Strip], tile: int = 96) -> Image.Image:
+    """Small images are enlarged without smoothing, so that their pixels show."""
+    columns = max(len(images) for _, images in strips)
+    size = max(columns * (tile + _GAP), 480), len(strips) * (tile + _CAPTION + _GAP)
+    canvas = Image.new("RGB", size, "white")
+    for row, (caption, images) in enumerate(strips):
+        top = row * (tile + _CAPTION + _GAP)
+        ImageDraw.Draw(canvas).text((0, top + 2), caption, "black", font_size=12)
+        if images.shape[-1] > tile:
+            images = resize(images, tile, tile)
+        for column, pixels in enumerate(as_pixels(images.expand(-1, 3, -1, -1)).cpu().numpy()):
+            picture = Image.fromarray(pixels).resize((tile, tile), Image.Resampling.NEAREST)
+            canvas.paste(picture, (column * (tile + _GAP), top + _CAPTION))
+    return canvas
+
+
+def edge_sheet(maps: Mapping[str, Tensor]) -> Image.Image:
+    return sheet([(name, maps[name]) for name in ("image", "true edges", "predicted")], tile=144)
+
+
+def png(picture: Image.Image) -> bytes:
+    buffer = io.BytesIO()
+    picture.save(buffer, "PNG", compress_level=3)
+    return buffer.getvalue()
+
+
+def data_uri(content: bytes, kind: str = "image/png") -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"

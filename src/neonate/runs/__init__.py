@@ -1,0 +1,1 @@
+"""The run folder and what is done with a trained model."""

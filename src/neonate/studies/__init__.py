@@ -1,0 +1,1 @@
+"""Comparisons, the papers' tables and probes."""

@@ -1,0 +1,132 @@
+"""Running arms over paired seeds, and reusing the runs that are already there."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from time import perf_counter
+from typing import Literal
+
+import torch
+
+import neonate
+from neonate.console import say, silenced
+from neonate.data.decode import digest
+from neonate.devices import hardware
+from neonate.errors import InputError, resumable
+from neonate.files import write_json
+from neonate.job import Inputs, Job, plan_job
+from neonate.pipeline import run_job
+from neonate.recipe.loading import as_table, differences
+from neonate.recipe.schema import settled
+from neonate.report.formats import flops, percent, table
+from neonate.runs.classifier import Classifier
+from neonate.runs.folder import Run, claimed, contents
+from neonate.studies.arms import Arm
+from neonate.studies.probes import robustness
+from neonate.studies.results import Comparison, differences_table
+from neonate.training.ranks import Ranks
+
+_TRIALS, _PROBES = "trials", "probes.json"
+
+
+@dataclass(frozen=True)
+class Study:
+    title: str
+    inputs: Inputs
+    arms: Sequence[Arm]
+    seeds: int
+    device: torch.device
+    equal: Literal["epochs", "flops"] = "epochs"
+    probe: bool = False
+    caveat: str = ""  # Shown wherever the result is.
+
+    def __post_init__(self) -> None:
+        if self.seeds < 1:
+            raise InputError("--seeds must be at least 1.")
+        if self.equal not in ("epochs", "flops"):
+            raise InputError(f"--equal is 'epochs' or 'flops', not '{self.equal}'.")
+        if len({arm.name for arm in self.arms}) < len(self.arms):
+            raise InputError("The same arm is given twice. Remove one.")
+        if Ranks.join(self.device).count > 1:
+            raise InputError("A study runs in one process. Start it without torchrun.")
+
+    def jobs(self, seed_number: int) -> list[Job]:
+        """Every arm's job for one seed. They share the split, the order of images and the flips."""
+        seed = self.arms[0].recipe.seed + seed_number
+        jobs: list[Job] = []
+        for arm in self.arms:
+            recipe = arm.recipe.changed(seed=seed, description=self.caveat or arm.name)
+            job = plan_job(recipe, self.inputs, self.device)
+            if self.equal == "flops" and jobs:
+                job = self._stretched(job, jobs[0].flops / job.flops)
+            jobs.append(job)
+        return jobs
+
+    def _stretched(self, job: Job, factor: float) -> Job:
+        phases = (
+            each.changed(epochs=round(settled(each.epochs) * factor, 3))
+            for each in job.recipe.phases
+        )
+        return plan_job(job.recipe.changed(phases=tuple(phases)), self.inputs, self.device)
+
+
+def run_study(study: Study, folder: Path, first_jobs: list[Job]) -> Comparison:
+    """`first_jobs` are those of seed number 0: planning them has checked every arm."""
+    found = contents(folder)
+    if found and _TRIALS not in found:
+        raise InputError(f"'{folder}' is not empty, and is not a study. Give --out a new folder.")
+    names = [arm.name for arm in study.arms]
+    settings = differences(*(job.recipe for job in first_jobs))
+    if settings:
+        say(f"The arms differ in:\n{table(*differences_table(names, settings))}")
+    total = study.seeds * sum(job.flops for job in first_jobs)
+    say(f"{study.seeds * len(names)} runs, {flops(total)} in all, in '{folder}'.")
+
+    runs: list[list[Run]] = [[] for _ in names]
+    probes: list[list[dict[str, float]]] = [[] for _ in names]
+    with resumable(folder), claimed(folder):
+        for number in range(study.seeds):
+            for index, job in enumerate(study.jobs(number) if number else first_jobs):
+                run = _run_or_reuse(job, names[index], folder)
+                runs[index].append(run)
+                if study.probe:
+                    probes[index].append(_probed(run, job))
+        result = Comparison.of(
+            study.title, study.caveat, study.arms, runs, probes, settings, folder
+        )
+        result.save()
+    return result
+
+
+def fingerprint(job: Job) -> str:
+    """Equal for two jobs only if their recipe, data, starting weights, version and hardware are."""
+    assert job.data is not None
+    content = [
+        as_table(job.recipe.changed(description="")),
+        job.config,
+        job.data.train.fingerprint(),
+        job.data.evaluation.images.fingerprint(),
+        neonate.__version__,
+        str(torch.__version__),
+        hardware(job.device),  # Seconds are compared too.
+    ]
+    return digest(json.dumps(content).encode())[:16]
+
+
+def _run_or_reuse(job: Job, name: str, folder: Path) -> Run:
+    run = Run(folder / _TRIALS / f"seed{job.recipe.seed}-{fingerprint(job)}")
+    reused = run.is_finished
+    if not reused:
+        with silenced(messages_only=True):
+            run_job(job, run.folder, resume=True, started=perf_counter())
+    say(f"{name}, seed {job.recipe.seed}: {percent(run.accuracy)}{' (reused)' if reused else ''}")
+    return run
+
+
+def _probed(run: Run, job: Job) -> dict[str, float]:
+    assert job.data is not None
+    if not (run / _PROBES).is_file():
+        classifier = Classifier.load(run, job.device)
+        write_json(run / _PROBES, robustness(classifier, job.data.evaluation.images))
+    return json.loads((run / _PROBES).read_bytes())

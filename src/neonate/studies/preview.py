@@ -1,0 +1,68 @@
+"""What a recipe would show the network, without training."""
+
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import torch
+from PIL import Image
+from torch import Tensor
+
+from neonate.data.decode import UnreadableError, decode, native_side
+from neonate.data.folders import is_image_name
+from neonate.data.items import spread
+from neonate.data.sources import Data, list_data
+from neonate.errors import InputError
+from neonate.models.network import as_batch
+from neonate.recipe.defaults import GENERATED_SIDE, auto_size
+from neonate.recipe.schema import Recipe, settled
+from neonate.report.pictures import sheet, stage_strips
+from neonate.synthetic.generator import Generator
+
+_COLUMNS = 8
+
+
+def preview_sheet(data: Data | None, recipe: Recipe) -> Image.Image:
+    """A row for each stage of each phase. Phases on given images need `data`."""
+    sources = [] if data is None else _sample(data, recipe)
+    try:
+        if recipe.size == "auto":
+            sides = [native_side(source) for source in sources] or [GENERATED_SIDE]
+            recipe = recipe.changed(size=auto_size(recipe, float(np.median(sides))))
+        given = _decoded(sources, recipe.stored_size)
+    except UnreadableError as error:
+        raise InputError(f"Cannot read an image of '{data}': {error}.") from None
+
+    strips = []
+    for phase in recipe.phases:
+        prefix = f"{phase.name}, " if len(recipe.phases) > 1 else ""
+        if phase.source != "given":
+            generator = Generator(phase, recipe.stored_size, recipe.seed, torch.device("cpu"))
+            pixels, targets = generator.draw(3 * _COLUMNS, recipe.seed)
+            first, *more = as_batch(pixels).split(_COLUMNS)
+            strips += stage_strips(first, phase.schedule, settled(recipe.size), prefix)
+            if phase.task == "edges":
+                strips.append((f"{prefix}target", targets[:_COLUMNS].float()))
+            else:
+                strips += [(f"{prefix}more images", images) for images in more]
+        elif given is not None:
+            strips += stage_strips(given, phase.schedule, settled(recipe.size), prefix)
+    if not strips:
+        raise InputError("This recipe trains on your images. Give DATA or an image to preview.")
+    return sheet(strips, tile=128)
+
+
+def _sample(data: Data, recipe: Recipe) -> list[object]:
+    if isinstance(data, str | PathLike) and is_image_name(str(data)):
+        return [Path(data)]
+    items = list_data(data, recipe.data).items
+    items = sorted(
+        [each for each in items if each.split == "train"] or items, key=lambda each: each.label
+    )
+    return [items[index].source for index in spread(len(items), _COLUMNS)]
+
+
+def _decoded(sources: list[object], side: int) -> Tensor | None:
+    if not sources:
+        return None
+    return as_batch(torch.from_numpy(np.stack([decode(each, side, {}).pixels for each in sources])))

@@ -1,0 +1,1 @@
+"""Generated images: flat shapes, and scenes of solid objects and materials."""

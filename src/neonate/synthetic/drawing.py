@@ -1,0 +1,43 @@
+"""Seeded randomness and small helpers for the generators."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+
+class Dice:
+    """Random tensors on one device, from a generator of their own."""
+
+    def __init__(self, seed: int, device: torch.device) -> None:
+        self.device = device
+        self._generator = torch.Generator(device).manual_seed(seed)
+
+    def uniform(self, low: float, high: float, *shape: int) -> Tensor:
+        return torch.empty(shape, device=self.device).uniform_(low, high, generator=self._generator)
+
+    def log_uniform(self, low: float, high: float, *shape: int) -> Tensor:
+        return low * (high / low) ** self.uniform(0, 1, *shape)
+
+    def normal(self, deviation: float, *shape: int) -> Tensor:
+        return torch.randn(shape, generator=self._generator, device=self.device) * deviation
+
+    def integers(self, limit: int, *shape: int) -> Tensor:
+        return torch.randint(limit, shape, generator=self._generator, device=self.device)
+
+    def chance(self, probability: float, *shape: int) -> Tensor:
+        return self.uniform(0, 1, *shape) < probability
+
+    def smooth_noise(self, count: int, channels: int, cells: int, side: int) -> Tensor:
+        coarse = self.normal(1, count, channels, cells, cells)
+        return F.interpolate(coarse, (side, side), mode="bilinear", align_corners=True)
+
+
+def coordinates(side: int, device: torch.device) -> Tensor:
+    """(2, side, side): x to the right and y downward at each pixel's centre, within -1 and 1."""
+    line = (torch.arange(side, device=device) + 0.5) * (2 / side) - 1
+    return torch.stack(torch.meshgrid(line, line, indexing="xy"))
+
+
+def as_pixels(images: Tensor) -> Tensor:
+    """A float batch (N, 3, H, W) in the form of decoded files: uint8 (N, H, W, 3)."""
+    return images.clamp(0, 1).mul(255).round().to(torch.uint8).permute(0, 2, 3, 1).contiguous()

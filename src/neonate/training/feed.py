@@ -1,0 +1,76 @@
+"""One epoch's batches. Every random choice is made at its start, from the seed and the epoch."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from neonate.data.augment import FLIP_COUNTS, Draws, augment, draw
+from neonate.development.retina import resize, retina
+from neonate.development.schedule import State
+from neonate.recipe.schema import Recipe, settled
+from neonate.training.plan import Plan
+from neonate.training.pools import seed_from
+
+
+class Batch(NamedTuple):
+    images: Tensor
+    targets: Tensor
+    flips: Tensor
+
+
+class Epoch:
+    def __init__(self, recipe: Recipe, plan: Plan, number: int, difficulty: Tensor) -> None:
+        self._plan, self._side, self._margin = plan, settled(recipe.size), recipe.margin
+        self._pool = plan.pools.training(number)
+        phase, device = plan.phase, self._pool.targets.device
+        rng = np.random.default_rng(seed_from(recipe.seed, plan.index, number, 0))
+
+        weights = np.ones(len(self._pool))
+        if phase.balance:
+            labels = self._pool.targets[:, 0].cpu().numpy()
+            weights = np.bincount(labels)[labels] ** -phase.balance
+        count = plan.steps_per_epoch * plan.batch_size
+        if phase.focus < 1:
+            order = hardest(weights * (difficulty.cpu().numpy() + 0.02), count, rng)
+        else:
+            order = in_proportion(weights, count, rng)
+
+        ways = FLIP_COUNTS[phase.augment.flip]
+        flips = rng.integers(ways, size=count)
+        if phase.augment.alternate:
+            first = np.random.default_rng(seed_from(recipe.seed)).integers(ways, size=len(weights))
+            flips = (first[order] + number) % ways
+        columns = (order, flips, *draw(phase.augment, flips, recipe.margin, rng))
+        shape = plan.steps_per_epoch, plan.batch_size
+        self._columns = [torch.from_numpy(each).to(device).unflatten(0, shape) for each in columns]
+
+    def indices(self, position: int) -> Tensor:
+        return self._columns[0][position]
+
+    def batch(self, position: int, state: State, share: slice = slice(None)) -> Batch:
+        """The batch at `position`, or one rank's share of it, as the network is to see it."""
+        indices, flips, *fields = (column[position, share] for column in self._columns)
+        images, targets = self._pool.take(indices)
+        settings, side = self._plan.phase.augment, self._side
+        if settings.after_resize:
+            side = state.pixels(side)
+            images = resize(images, *[round(side * self._margin)] * 2)
+            state = replace(state, size=1.0)
+        return Batch(retina(augment(images, Draws(*fields), settings, side), state), targets, flips)
+
+
+def in_proportion(weights: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """`count` shuffled indices, each as often as its weight deserves, to within one."""
+    shuffled = rng.permutation(len(weights))
+    ends = weights[shuffled].cumsum()
+    picks = ends.searchsorted((np.arange(count) + rng.random()) * (ends[-1] / count))
+    return rng.permutation(shuffled[picks.clip(max=len(weights) - 1)])
+
+
+def hardest(weights: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """`count` shuffled indices drawn by weight, without replacement while there are enough."""
+    by_luck = np.argsort(rng.exponential(size=len(weights)) / weights, kind="stable")
+    return rng.permutation(np.resize(by_luck, count))

@@ -1,0 +1,122 @@
+"""Everything about a phase that is known before it starts: its steps, states, head and cost."""
+
+from copy import deepcopy
+from dataclasses import dataclass
+from math import ceil
+
+import numpy as np
+import torch
+from torch.utils.flop_counter import FlopCounterMode
+
+from neonate.data.augment import FLIP_COUNTS
+from neonate.development.growth import Growth
+from neonate.development.schedule import State
+from neonate.errors import InputError
+from neonate.models.backbone import Backbone, OwnModule
+from neonate.models.network import HeadShape, Network
+from neonate.recipe.schema import Phase, Recipe, settled
+from neonate.synthetic.generator import class_counts
+from neonate.training.pools import Pools, seed_from
+from neonate.training.tasks import Classes, Edges, Task
+
+
+@dataclass(frozen=True)
+class Plan:
+    index: int
+    phase: Phase
+    pools: Pools
+    task: Task
+    head: HeadShape
+    batch_size: int
+    steps_per_epoch: int
+    states: list[State]  # At each step.
+    flops: list[int]  # Of each step's forward and backward pass.
+
+    @property
+    def steps(self) -> int:
+        return len(self.states)
+
+
+def plan_phase(recipe: Recipe, index: int, pools: Pools, backbone: Backbone, classes: int) -> Plan:
+    """Also a dry run: a model that cannot follow the schedule is refused here."""
+    phase, side = recipe.phases[index], settled(recipe.size)
+    batch_size = min(settled(phase.batch_size), pools.count)
+    steps_per_epoch = ceil(pools.count * phase.focus / batch_size)
+    steps = max(1, round(settled(phase.epochs) * steps_per_epoch))
+    draws = np.random.default_rng(seed_from(recipe.seed, index)).random(steps).tolist()
+    states = [phase.schedule.at(step / steps, draw) for step, draw in enumerate(draws)]
+
+    counts = (classes,) if phase.source == "given" else class_counts(phase)
+    weights = list(phase.world.labels.values()) if phase.source == "scenes" else [1.0]
+    task = Edges() if phase.task == "edges" else Classes(counts, weights, phase.label_smoothing)
+
+    trial = deepcopy(backbone).cpu().eval()
+    growth = Growth(trial, trial.blocks())
+    _check_growth(recipe, phase, growth)
+    growth.apply(phase.schedule.at(1))
+    features = feature_shape(trial, side, maps=phase.task == "edges")
+    if features is None:
+        raise InputError(f"Model '{recipe.model}' cannot take {side} px images. Change --size.")
+    head = _head_shape(phase, features, sum(counts), side, isinstance(backbone, OwnModule))
+
+    network = Network(trial, head.build()).eval()
+    costs: dict[object, int] = {}
+    flops = []
+    for state in states:
+        key = state.pixels(side), growth.structure(state)
+        if key not in costs:
+            growth.apply(state)
+            costs[key] = _image_flops(network, state, side, recipe.model)
+        flops.append(costs[key] * batch_size)
+    return Plan(index, phase, pools, task, head, batch_size, steps_per_epoch, states, flops)
+
+
+def feature_shape(backbone: Backbone, side: int, maps: bool = False) -> tuple[int, ...] | None:
+    """The shape of one image's features, or None if the backbone cannot take this size."""
+    was_training = backbone.training
+    images = torch.zeros(1, 3, side, side, device=next(backbone.parameters()).device)
+    try:
+        with torch.no_grad():
+            return tuple((backbone.eval().maps if maps else backbone.eval())(images).shape[1:])
+    except (AssertionError, RuntimeError):
+        return None
+    finally:
+        backbone.train(was_training)
+
+
+def _head_shape(
+    phase: Phase, features: tuple[int, ...], outputs: int, side: int, is_own: bool
+) -> HeadShape:
+    if phase.task == "edges":
+        return HeadShape("edges", features, side)
+    if is_own and features == (outputs,):
+        return HeadShape("none", features, outputs)
+    flips = FLIP_COUNTS[phase.augment.flip] if phase.augment.tell_head else 1
+    return HeadShape("classes", features, outputs, phase.hidden, phase.dropout, flips)
+
+
+def _check_growth(recipe: Recipe, phase: Phase, growth: Growth) -> None:
+    states = [phase.schedule.at(start) for start in phase.schedule.starts]
+    if not growth.layers and any(state.grown < 1 for state in states):
+        raise InputError(
+            f"Model '{recipe.model}' has no layers that can grow. "
+            "Use fast, growing-vgg or a ResNet, or set schedule.off=[grown]."
+        )
+    if (frozen := max(state.frozen for state in states)) > len(growth.blocks):
+        raise InputError(
+            f"'schedule.stages.frozen' is {frozen}, but model '{recipe.model}' has only "
+            f"{len(growth.blocks)} blocks."
+        )
+
+
+def _image_flops(network: Network, state: State, side: int, model: str) -> int:
+    pixels = state.pixels(side)
+    try:
+        with torch.enable_grad(), FlopCounterMode(display=False) as counter:
+            network(torch.zeros(1, 3, pixels, pixels)).sum().backward()
+    except (AssertionError, RuntimeError) as error:
+        raise InputError(
+            f"Model '{model}' cannot run stage {state.stage + 1} of the schedule, at {pixels} px "
+            f"({str(error).splitlines()[0]}). Raise --size, or change that stage."
+        ) from error
+    return counter.get_total_flops()

@@ -1,0 +1,59 @@
+"""Training on several processes, as started by torchrun. Alone, every call here does nothing."""
+
+import atexit
+import os
+from dataclasses import dataclass
+from typing import TypeVar
+
+import torch
+from torch import Tensor, distributed, nn
+from torch.nn.parallel import DistributedDataParallel
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Ranks:
+    rank: int = 0
+    count: int = 1
+
+    @classmethod
+    def join(cls, device: torch.device) -> "Ranks":
+        if int(os.environ.get("WORLD_SIZE", 1)) == 1:
+            return cls()
+        if not distributed.is_initialized():
+            if device.type == "cuda":
+                torch.cuda.set_device(device)
+            distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
+            atexit.register(distributed.destroy_process_group)
+        return cls(distributed.get_rank(), distributed.get_world_size())
+
+    @property
+    def leads(self) -> bool:
+        """The first rank alone evaluates and writes, so each image is counted once."""
+        return self.rank == 0
+
+    @property
+    def share(self) -> slice:
+        """This rank's part of each batch."""
+        return slice(self.rank, None, self.count)
+
+    def from_leader(self, value: T) -> T:
+        """The first rank's value, which the others wait for."""
+        box = [value]
+        if self.count > 1:
+            distributed.broadcast_object_list(box)
+        return box[0]
+
+    def whole_batch(self, rows: Tensor, batch_size: int) -> Tensor:
+        """Every rank's rows, in the batch's order."""
+        if self.count == 1:
+            return rows
+        whole = rows.new_zeros(batch_size, *rows.shape[1:])
+        whole[self.share] = rows
+        distributed.all_reduce(whole)
+        return whole
+
+    def wrap(self, network: nn.Module) -> nn.Module:
+        """DDP averages only the parameters that learn now: wrap again when those change."""
+        return network if self.count == 1 else DistributedDataParallel(network)

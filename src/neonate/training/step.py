@@ -1,0 +1,112 @@
+"""One optimiser step: plain, or on a GPU compiled and replayed from a CUDA graph."""
+
+import gc
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+
+from neonate.development.growth import Growth
+from neonate.development.masks import masked_kernels
+from neonate.development.schedule import State
+from neonate.devices import autocast
+from neonate.models.network import Network
+from neonate.training.feed import Batch
+from neonate.training.optimizers import Muon, Optimizers
+from neonate.training.ranks import Ranks
+from neonate.training.tasks import Task
+
+
+class Stepper:
+    def __init__(
+        self,
+        network: Network,
+        task: Task,
+        optimizers: Optimizers,
+        ranks: Ranks,
+        precision: str,
+        compiled: bool,
+    ) -> None:
+        self.network, self.task, self.optimizers = network, task, optimizers
+        self.ranks, self.precision = ranks, precision
+        self.growth = Growth(network.backbone, network.backbone.blocks())
+        self._structure: object = None
+        self._wrapped: nn.Module = network
+        self._measure: Callable[[Batch], Tensor] = self.measure
+        if compiled:
+            # Each size and structure is compiled once.
+            torch._dynamo.config.recompile_limit = max(torch._dynamo.config.recompile_limit, 128)
+            self._measure = torch.compile(self.measure, dynamic=False)
+            for part in optimizers.parts:
+                if isinstance(part, Muon):
+                    part.update = torch.compile(part.update, dynamic=False)
+        on_cuda = next(network.parameters()).is_cuda
+        can_record = on_cuda and ranks.count == 1 and network.backbone.recordable
+        self._graphs = _Graphs() if can_record else None
+
+    def __call__(self, batch: Batch, state: State) -> Tensor:
+        """Learn from the batch. Gives a row for each image: its loss, then its tallies."""
+        structure = self.growth.structure(state)
+        if structure != self._structure or not self.network.training:
+            self.network.train()
+            self.growth.apply(state)
+        else:
+            self.growth.fade(state)
+        if structure != self._structure and self.ranks.count > 1:
+            self._wrapped = self.network
+            gc.collect()  # The old wrapper's hooks go only when it does.
+            self._wrapped = self.ranks.wrap(self.network)
+        self._structure = structure
+
+        def learn(batch: Batch) -> Tensor:
+            with masked_kernels(self.network.backbone, state.kernel):
+                rows = self._measure(batch)
+                rows[:, 0].mean().backward()
+                self.optimizers.step()
+            return rows.detach()
+
+        if self._graphs is None:
+            return learn(batch)
+        return self._graphs.run((batch.images.shape, structure, state.kernel), learn, batch)
+
+    def measure(self, batch: Batch) -> Tensor:
+        model = self._wrapped if self.network.training else self.network
+        with autocast(batch.images.device, self.precision):
+            outputs = model(batch.images, batch.flips)
+        losses = self.task.losses(outputs, batch.targets)
+        return torch.cat([losses[:, None], self.task.tallies(outputs.detach(), batch.targets)], 1)
+
+
+class _Graphs:
+    """A small network's step is mostly kernel launches. A recorded step is launched once."""
+
+    def __init__(self) -> None:
+        self._stream = torch.cuda.Stream()
+        self._memory = torch.cuda.graph_pool_handle()  # Shared: a result is used before the next.
+        self._warm: set[object] = set()
+        self._recorded: dict[object, tuple[torch.cuda.CUDAGraph, Batch, Tensor]] = {}
+
+    def run(self, key: object, learn: Callable[[Batch], Tensor], batch: Batch) -> Tensor:
+        if key not in self._recorded:
+            self._stream.wait_stream(torch.cuda.current_stream())
+            with torch.cuda.stream(self._stream):
+                # A first plain step picks the kernels and makes the optimiser's state.
+                first = None if key in self._warm else learn(batch)
+                if first is None:
+                    self._record(key, learn, batch)
+            torch.cuda.current_stream().wait_stream(self._stream)
+            self._warm.add(key)
+            if first is not None:
+                return first
+        graph, inputs, rows = self._recorded[key]
+        for recorded, new in zip(inputs, batch, strict=True):
+            recorded.copy_(new)
+        graph.replay()
+        return rows
+
+    def _record(self, key: object, learn: Callable[[Batch], Tensor], batch: Batch) -> None:
+        inputs = Batch(*(each.clone() for each in batch))
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph, self._memory, self._stream):
+            rows = learn(inputs)
+        self._recorded[key] = graph, inputs, rows
