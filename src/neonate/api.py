@@ -160,7 +160,7 @@ def compare(
     quiet: bool = False,
     **data_settings: Any,
 ) -> Comparison:
-    """Train each arm, such as `"default,init=none"`, on the same seeds, and set them side by side."""
+    """Train each arm, such as `"default,init=none"`, on the same seeds, and compare them."""
     from neonate.devices import choose_device
     from neonate.job import Inputs
     from neonate.runs.folder import output_folder

@@ -50,7 +50,7 @@ def progress(title: str, total: float, done: float = 0) -> Iterator[Callable[[fl
         from rich.progress import Progress
 
         with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-            task = bar.add_task(title, total=total, completed=done)
+            task = bar.add_task(title, total=total, completed=int(done))
             yield lambda amount: bar.advance(task, amount)
         return
 

@@ -15,6 +15,7 @@ from neonate.data.items import Images, spread
 from neonate.recipe.schema import Augment
 
 FLIP_COUNTS = {"none": 1, "mirror": 2, "all": 8}
+_UPRIGHT_CHANGE = 0.09  # Cells and satellite tiles measure up to 0.07, photographs from 0.11.
 
 
 class Draws(NamedTuple):
@@ -63,23 +64,19 @@ def augment(images: Tensor, draws: Draws, settings: Augment, side: int) -> Tenso
 
 
 def has_upright(images: Images) -> bool:
-    """Whether a linear rule can tell these images from themselves turned by a quarter.
+    """Whether a quarter turn changes where these images are, on average, bright and busy.
 
-    It can for photographs, whose sky is up; it cannot for cells or satellite tiles.
+    It does for photographs, whose sky is up. It hardly does for cells or satellite tiles.
     """
-    pixels = torch.from_numpy(images.read(spread(len(images), 1000))).permute(0, 3, 1, 2)
-    small = torch.cat([F.interpolate(each.float(), 32, mode="area") for each in pixels.split(50)])
+    sample = np.array_split(spread(len(images), 1000), 1 + min(len(images), 1000) // 50)
+    parts = (torch.from_numpy(images.read(part)).float().mean(3)[:, None] for part in sample)
+    small = torch.cat([F.interpolate(part, 32, mode="area") for part in parts])
 
     def layout(batch: Tensor) -> Tensor:
-        grain = [batch.mean(1, keepdim=True).diff(dim=axis).abs().log1p() for axis in (2, 3)]
-        maps = [F.adaptive_avg_pool2d(each, 3).flatten(1) for each in (batch / 64, *grain)]
-        return torch.cat(maps, 1)
+        grain = [batch.diff(dim=axis).abs().log1p() for axis in (2, 3)]
+        return torch.cat([F.adaptive_avg_pool2d(each, 3) for each in (batch / 64, *grain)], 1)
 
-    change = F.normalize(layout(small) - layout(small.rot90(1, (2, 3))))
-    ridge = 0.02 * len(change) * torch.eye(change.shape[1])
-    halves = change[::2], change[1::2]
-    right = [
-        test @ torch.linalg.solve(fit.T @ fit + ridge, fit.sum(0)) > 0
-        for fit, test in (halves, halves[::-1])
-    ]
-    return bool(torch.cat(right).float().mean() > 0.7)
+    change = layout(small) - layout(small.rot90(1, (2, 3)))
+    # The squared mean change, less the part that chance alone would give.
+    squared = change.mean(0).square() - change.var(0) / len(change)
+    return bool(squared.mean() > _UPRIGHT_CHANGE**2)

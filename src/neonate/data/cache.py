@@ -43,8 +43,8 @@ def decode_all(items: Sequence[Item], side: int, levels: Levels | None = None) -
     folder.mkdir(parents=True, exist_ok=True)
     if not all(isinstance(item.source, Path) for item in items):
         with tempfile.TemporaryFile(dir=folder) as file:
-            index = _fill(file, items, side, levels)
-            return _assemble(file, index, items, index["pixel_hashes"], side)
+            found = _fill(file, items, side, levels)
+            return _assemble(file, found, items, found["pixel_hashes"], side)
 
     # An entry is found by the files' content, never their dates, so it cannot be stale.
     hashes = list(in_parallel(_hash_file, items))

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, ImageFile, ImageOps, UnidentifiedImageError
 
 from neonate.data.levels import Extent, Levels, extent, to_eight_bits
 from neonate.errors import missing_extra
@@ -113,7 +113,7 @@ def _read_file(path: Path, side: int) -> tuple[Image.Image | np.ndarray, int]:
         return _loaded(picture)
 
 
-def _open_file(path: Path) -> Image.Image:
+def _open_file(path: Path) -> ImageFile.ImageFile:
     if not path.is_file():
         raise UnreadableError("not a file" if path.exists() else "no such file")
     formats = _formats()

@@ -1,5 +1,7 @@
 """The two papers' own networks."""
 
+from itertools import pairwise
+
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -63,7 +65,7 @@ class DptNetwork(Backbone):
 
         def stack(*channels: int) -> nn.Sequential:
             layers = nn.Sequential()
-            for inputs, outputs in zip(channels, channels[1:], strict=False):
+            for inputs, outputs in pairwise(channels):
                 convolution = nn.Conv2d(inputs, outputs, 3, padding=1)
                 nn.init.xavier_uniform_(convolution.weight)  # As Keras starts it.
                 nn.init.zeros_(convolution.get_parameter("bias"))

@@ -22,7 +22,7 @@ class TimmBackbone(Backbone):
             _make_small(model, name)
         if isinstance(model, ResNet):
             # A block that keeps its input's shape can fade in on the skip path.
-            for layer in (model.layer1, model.layer2, model.layer3, model.layer4):
+            for layer in (getattr(model, f"layer{number}") for number in (1, 2, 3, 4)):
                 for index, block in enumerate(layer):
                     if block.downsample is None:
                         layer[index] = FadeIn(block)
@@ -89,11 +89,12 @@ def _create(name: str, side: int, width: float, pretrained: bool) -> Any:
 def _make_small(model: Any, name: str) -> None:
     """Keep the resolution that a 32 px image cannot spare."""
 
-    def stem(old: nn.Conv2d) -> nn.Conv2d:
+    def stem(old: Any) -> Any:
         return nn.Conv2d(3, old.out_channels, 3, padding=1, bias=False)
 
     if isinstance(model, ResNet) and isinstance(model.conv1, nn.Conv2d):
-        model.conv1, model.maxpool = stem(model.conv1), nn.Identity()
+        model.conv1 = stem(model.conv1)
+        model.add_module("maxpool", nn.Identity())
     elif isinstance(model, DenseNet) and not hasattr(model.features, "conv1"):
         model.features.conv0, model.features.pool0 = stem(model.features.conv0), nn.Identity()
     elif isinstance(model, VGG):

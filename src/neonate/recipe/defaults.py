@@ -1,4 +1,4 @@
-"""What each "auto" becomes. The rules see the data but not the machine, so a run repeats anywhere."""
+"""What each "auto" becomes. The rules see the data but never the machine."""
 
 from neonate.recipe.schema import Optimizer, Phase, Recipe
 

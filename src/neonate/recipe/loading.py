@@ -128,6 +128,7 @@ def _merge(base: Table, over: Table) -> Table:
 def _override(table: Table, key: str, value: Any) -> None:
     """Set one dotted key. A phase's setting goes to every phase unless `phases.N.` picks one."""
     *path, last = key.split(".")
+    node: Any
     for node in table["phases"] if key.split(".")[0] in Phase.model_fields else [table]:
         try:
             for part in path:

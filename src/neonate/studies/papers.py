@@ -102,7 +102,8 @@ def paper_study(
     form = "cifar" if side <= 64 or table in ("table2", "table3") else "imagenet"
     paper_set = _nearest_set(form, chosen)
 
-    arms, departures = [], []
+    arms = []
+    departures: list[str] = []
     for row in rows:
         text = row.arm.format(form=form)
         as_published = parse_arm(text, {})

@@ -186,10 +186,11 @@ def _earlier_phases(arm: ArmResult) -> list[dict[str, str]]:
         own = [row for row in rows if row["phase"] == phase]
         metric = "f_score" if own[-1].get("eval_f_score") else "accuracy"
         maps = png(edge_sheet(run.weights(EDGE_MAPS))) if metric == "f_score" else b""
+        final = float(own[-1][f"eval_{metric}"])
         sections.append(
             {
                 "title": f"{arm.name}: {phase}",
-                "score": f"Final {metric.replace('_', '-')}: {float(own[-1][f'eval_{metric}']):.3f}",
+                "score": f"Final {metric.replace('_', '-')}: {final:.3f}",
                 "curves": learning_curves(own, metric, ()),
                 "maps": data_uri(maps) if maps else "",
             }

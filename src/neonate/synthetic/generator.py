@@ -9,7 +9,7 @@ from neonate.synthetic.scenes import Studio, label_counts
 from neonate.synthetic.shapes import SHAPES, draw_shapes
 
 # Drawn at a time: few enough for a CPU's cache, enough to fill a GPU.
-_CHUNK_PIXELS = {"cpu": 2**17, "mps": 2**20, "cuda": 2**24}
+_CHUNK_PIXELS = {"cpu": 2**17, "mps": 2**20, "cuda": 2**22}
 
 
 def class_counts(phase: Phase) -> tuple[int, ...]:
