@@ -162,8 +162,8 @@ def _fit_to(phase: Phase, backbone: Backbone, side: int, data: Prepared | None) 
     if augment.flip == "auto":
         upright = phase.source != "given" or data is None or has_upright(data.train)
         augment = augment.changed(flip="mirror" if upright else "all")
-    smallest = min(schedule.at(start).pixels(side) for start in schedule.starts)
-    if smallest < side and features and feature_shape(backbone, smallest) != features:
-        say(f"This model cannot take {smallest} px images, so every stage has the full size.")
+    sides = {schedule.at(step / 200).pixels(side) for step in range(200)} - {side}
+    if features and any(feature_shape(backbone, each) != features for each in sides):
+        say("This model cannot take the stages' smaller images, so all have the full size.")
         schedule = replace(schedule, off=(*schedule.off, "size"))
     return phase.changed(augment=augment, schedule=schedule)

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import logging
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -164,6 +165,7 @@ def _read_deep_colour(path: Path) -> Image.Image | np.ndarray:
     """Pillow would drop the low byte of 16-bit colour, and cannot open float colour."""
     import imagecodecs
 
+    logging.getLogger("imagecodecs").setLevel(logging.ERROR)  # It remarks on interlaced files.
     return _from_array(imagecodecs.imread(path.read_bytes(), codec=["png", "tiff"]))
 
 

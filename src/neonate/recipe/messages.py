@@ -16,7 +16,9 @@ _UNKNOWN = ("extra_forbidden", "unexpected_keyword_argument")
 def setting_names(kind: Any = Recipe, prefix: str = "") -> Iterator[str]:
     """Every dotted setting, as it is written for a recipe of one phase."""
     if isinstance(kind, type) and issubclass(kind, BaseModel):
-        members: dict[str, Any] = {name: field.annotation for name, field in kind.model_fields.items()}
+        members: dict[str, Any] = {
+            name: field.annotation for name, field in kind.model_fields.items()
+        }
     elif is_dataclass(kind):
         members = {field.name: field.type for field in fields(kind)}
     else:

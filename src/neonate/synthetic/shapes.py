@@ -30,7 +30,7 @@ def draw_shapes(dice: Dice, count: int, side: int) -> tuple[Tensor, Tensor]:
     half_sector, normal = half_sector.view(-1, 1, 1), normal.view(-1, 1, 1)
 
     radius = dice.uniform(0.1, 0.75, count, 1, 1)  # 10 to 75 px in a 200 px image
-    centre = dice.uniform(-1, 1, count, 2, 1, 1) * (1 - radius[:, None] - 1 / side)
+    centre = dice.uniform(-1, 1, count, 2, 1, 1) * (1 - radius[:, None] - 3 / side)
     x, y = (coordinates(side, dice.device) - centre).unbind(1)
     angle = torch.atan2(y, x) + dice.uniform(0, 2 * pi, count, 1, 1)
     from_corner = (angle % (2 * half_sector) - half_sector).abs()

@@ -1,0 +1,94 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import pytest
+import torch
+from helpers import QUICK, shrunk, write_classes
+from PIL import Image
+
+import neonate
+from neonate import InputError
+from neonate.runs.scores import wilson_interval
+
+STORED = Path(__file__).parent / "format1"
+
+
+def test_every_kind_of_input_gives_the_same(trained, colours):
+    classifier, path = neonate.load(trained), colours / "test/green/0.png"
+    array = np.array(Image.open(path))
+    tensor = torch.from_numpy(array).permute(2, 0, 1)
+    inputs = [
+        path,
+        str(path),
+        Image.open(path),
+        array,
+        tensor,
+        tensor / 255,
+        torch.stack([tensor] * 2),
+    ]
+    probabilities = classifier.probabilities(inputs)
+    assert probabilities.shape == (8, 3)
+    np.testing.assert_allclose(probabilities, probabilities[[0] * 8], atol=1e-5)
+    assert [each.label for each in classifier(array)] == ["green"]
+
+
+@pytest.mark.parametrize("recipe", ["default", "speedrun", "jaiswal-imagenet"])
+def test_onnx_gives_the_labels_of_predict(recipe, colours):
+    run = neonate.train(colours, recipe=recipe, settings=shrunk(recipe))
+    session = onnxruntime.InferenceSession(neonate.export(run, "out/model.onnx"))
+    assert [path.name for path in Path("out").iterdir()] == ["model.onnx"]
+    metadata = session.get_modelmeta().custom_metadata_map
+    assert json.loads(metadata["classes"]) == ["blue", "green", "red"]
+    side = json.loads(metadata["preprocessing"])["size"]
+    paths = sorted(colours.glob("test/*/*.png"))
+    pixels = [Image.open(path).resize((side, side), Image.Resampling.BICUBIC) for path in paths]
+    images = np.stack(pixels).transpose(0, 3, 1, 2).astype(np.float32) / 255
+    expected = neonate.load(run).probabilities(paths)
+    for count in (1, 18):
+        (found,) = session.run(None, {"images": images[:count]})
+        np.testing.assert_allclose(found, expected[:count], atol=1e-4)
+
+
+def test_a_stored_run_of_format_1_opens_whole():
+    data = write_classes(Path("data"), 4, seed=5)
+    expected = json.loads((STORED / "probabilities.json").read_text())
+    np.testing.assert_allclose(neonate.load(STORED).probabilities(data), expected, atol=1e-4)
+    assert neonate.evaluate(STORED, data)["accuracy"] == 1
+    assert neonate.probe(STORED, data, out="pictures")["accuracy"]["clean"] == 1
+    assert neonate.train(data, recipe=STORED / "recipe.toml", init=STORED, epochs=1).is_finished
+
+
+def test_a_run_that_cannot_be_opened_says_why(trained):
+    with pytest.raises(InputError, match="is not a run folder"):
+        neonate.load(".")
+    run = shutil.copytree(trained, Path("run"))
+    (run / "model.safetensors").write_bytes(b"junk")
+    with pytest.raises(InputError, match=r"model\.safetensors' is missing or damaged"):
+        neonate.load(run)
+    (run / "config.json").write_text('{"format": 2}')
+    with pytest.raises(InputError, match=r"format 2\. Upgrade"):
+        neonate.load(run)
+
+
+def test_a_checkpoint_cannot_run_code(colours):
+    class Payload:
+        def __reduce__(self):
+            return Path.touch, (Path("ran"),)
+
+    run = neonate.train(colours, epochs=1, settings=QUICK)
+    (run / "summary.json").unlink()
+    torch.save(Payload(), run / "checkpoint.pt")
+    with pytest.raises(InputError, match="is damaged"):
+        neonate.train(colours, out=run, resume=True)
+    assert not Path("ran").exists()
+
+
+@pytest.mark.parametrize(("right", "total"), [(0, 5), (81, 263), (20, 20)])
+def test_the_interval_is_wilsons(right, total):
+    from scipy.stats import binomtest
+
+    expected = binomtest(right, total).proportion_ci(method="wilson")
+    assert wilson_interval(right, total) == pytest.approx(tuple(expected), abs=1e-6)

@@ -1,0 +1,114 @@
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from helpers import QUICK, noise, save
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+import neonate
+from neonate.files import read_csv
+from neonate.studies import compare
+from neonate.studies.probes import attack
+from neonate.studies.statistics import paired_difference, verdict
+
+SETTINGS = QUICK | {"epochs": 4}
+
+
+@pytest.fixture
+def started(monkeypatch):
+    """The seeds of the runs that were really trained."""
+    seeds, run_job = [], compare.run_job
+
+    def noted(job, *arguments, **options):
+        seeds.append(job.recipe.seed)
+        return run_job(job, *arguments, **options)
+
+    monkeypatch.setattr(compare, "run_job", noted)
+    return seeds
+
+
+def test_a_study_reports_and_reuses_only_what_matches(colours, started, monkeypatch, capsys):
+    data = shutil.copytree(colours, Path("data"))
+
+    def study(arms=("default",), seeds=1):
+        started.clear()
+        return neonate.compare(data, arms, seeds=seeds, out="study", settings=SETTINGS)
+
+    study()
+    result = study(["default", "default,label_smoothing=0.11"], seeds=2)
+    assert started == [0, 1, 1]
+    assert "label_smoothing  0.11" in capsys.readouterr().err
+    assert "no clear difference" in str(result)
+    first, second = read_csv(Path("study/results.csv"))
+    assert float(first["accuracy"]) == np.mean([run.accuracy for run in result.arms[0].runs])
+    assert float(second["difference"]) == pytest.approx(
+        float(second["accuracy"]) - float(first["accuracy"])
+    )
+    assert float(first["flops_to_match"]) <= float(first["train_flops"])
+    assert Path("study/report.html").read_text().count("image/svg") == 2
+
+    study()
+    assert started == []
+    save(data / "train/red/0.png", noise(np.random.default_rng(9)))
+    study()
+    assert started == [0]
+    monkeypatch.setattr(neonate, "__version__", "next")
+    study()
+    assert started == [0]
+
+
+def test_new_starting_weights_are_not_reused(colours, trained, started):
+    start = shutil.copytree(trained, Path("start"))
+    for _ in range(2):
+        neonate.compare(colours, ["default,init=start,epochs=1"], seeds=1, out="study")
+        type(trained)(start).save_weights(
+            {name: value * 2 for name, value in trained.weights().items()}
+        )
+    assert started == [0, 0]
+
+
+def test_equal_flops_and_probe_columns(colours):
+    arms = ["default,schedule.stages=[{}]", "default,schedule.stages=[{size=0.5}]"]
+    result = neonate.compare(colours, arms, seeds=1, equal="flops", probe=True, settings=SETTINGS)
+    full, small = result.arms
+    assert small.cost["epoch"] > 3 * full.cost["epoch"]
+    assert small.cost["flops"] == pytest.approx(full.cost["flops"], rel=0.02)
+    row = read_csv(result.folder / "results.csv")[0]
+    assert row["clean"] == row["accuracy"] and "pgd 4/255" in row
+
+
+def test_a_wrong_arm_stops_the_study_before_any_run(colours, started):
+    with pytest.raises(neonate.InputError, match="no model"):
+        neonate.compare(colours, ["default", "default,model=nope"], settings=SETTINGS)
+    assert started == []
+
+
+@given(st.integers(2, 8), st.integers(0, 999))
+def test_the_interval_and_verdict_are_the_paired_t_tests(count, seed):
+    first, second = np.random.default_rng(seed).normal([[0], [1]], 1, (2, count))
+    difference, test = paired_difference(second, first), stats.ttest_rel(second, first)
+    assert difference.mean + difference.margin == pytest.approx(test.confidence_interval().high)
+    assert (verdict(difference, 0) == "no clear difference") == (test.pvalue > 0.05)
+
+
+def test_probe_measures_and_draws(trained, colours):
+    result = neonate.probe(trained, colours, out="pictures")
+    assert result["accuracy"]["clean"] == trained.accuracy == 1
+    assert result["accuracy"]["grey 1"] < 0.7  # These classes are colours.
+    assert [Path(path).stat().st_size > 0 for path in result["pictures"]] == [True, True]
+
+
+@pytest.mark.parametrize("steps", [1, 10])
+def test_an_attack_raises_the_loss_within_its_budget(steps):
+    torch.manual_seed(0)
+    model = torch.nn.Sequential(torch.nn.Flatten(), torch.nn.Linear(192, 3))
+    images = torch.rand(20, 3, 8, 8)
+    labels = model(images).argmax(1)
+    attacked = attack(model, images, labels, 0.05, steps)
+    assert (attacked - images).abs().max() <= 0.05 + 1e-6
+    assert attacked.min() >= 0 and attacked.max() <= 1
+    assert (model(attacked).argmax(1) == labels).float().mean() < 0.3

@@ -1,0 +1,28 @@
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+from helpers import QUICK_WORDS
+
+import neonate
+from neonate.runs.folder import Run
+
+STAGES = "[{grown=0}, {grown=0.5, fade=0.7}, {fade=1, kernel='centre'}, {frozen=1}, {frozen=2}]"
+
+
+def test_two_ranks_agree_through_growth_and_freezing(colours):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
+    launcher += ["--master-addr=127.0.0.1", f"--master-port={port}"]
+    words = ["train", colours, "--epochs", "6", "--device", "cpu", *QUICK_WORDS]
+    words += ["--set", f"schedule.stages={STAGES}", "--set", "focus=0.7"]
+    script = Path(__file__).with_name("two_ranks.py")
+    done = subprocess.run([*launcher, script, *words], capture_output=True, text=True, timeout=200)
+    assert done.returncode == 0, done.stderr
+    assert all(f"agree in stage {stage} on 6 images" in done.stderr for stage in range(5))
+    assert done.stdout.count("Accuracy") == 1
+    (run,) = map(Run, Path("runs").iterdir())
+    assert (run.summary["eval_images"], run.summary["hardware"]["ranks"]) == (18, 2)
+    assert neonate.evaluate(run, colours, device="cpu")["accuracy"] == run.accuracy
