@@ -121,6 +121,7 @@ def test_ambiguous_columns_need_a_choice():
         ("path,label\na.png,x\na.png,y\n", "row 3.*both 'x' and 'y'"),
         ("path,label,split\na.png,x,trian\n", "row 2: the split is 'trian'"),
         ("path,label\na.png,cat, black\n", "row 2 has more cells"),
+        ("path,label,notes\na.png,,dark\n", "column 'label' has no labels"),
         ("id,label\n17,x\n", "no row with an image's file name"),
     ],
 )

@@ -1,5 +1,6 @@
 """The process around the commands: signals, error messages and exit codes."""
 
+import io
 import os
 import shlex
 import signal
@@ -12,6 +13,8 @@ from neonate.errors import NeonateError
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe may not take every script.
+        sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app(prog_name="neonate")

@@ -98,4 +98,4 @@ def spread(total: int, most: int) -> np.ndarray:
 
 def tidy(name: str) -> str:
     """One spelling for a class or group: macOS stores accents decomposed, and cells get padded."""
-    return unicodedata.normalize("NFC", name).strip()
+    return unicodedata.normalize("NFC", name).replace("\N{NO-BREAK SPACE}", " ").strip()

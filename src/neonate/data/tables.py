@@ -118,6 +118,9 @@ class _Table:
             splits = take("split", [column for column in free if self._holds_splits(column)])
         headless = not any(self.header)
         if labels is None:
+            for column, heading in enumerate(self.header):
+                if _plain(heading) in _HEADINGS["label"] and not any(self._cells(column)):
+                    raise InputError(f"In '{self.path}', column '{heading}' has no labels.")
             in_documented_order = headless and (paths, splits, free) == (0, 2, [1, 3])
             likely = [c for c in free if _plain(self.header[c]) not in _HEADINGS["group"]]
             labels = take("label", [1] if in_documented_order else likely)
