@@ -30,9 +30,8 @@ for name, state, theirs in (
     ("blur", State(blur=2), tv.gaussian_blur(images, 13, 2.0)),
     ("size", State(size=0.75), tv.resize(images, [24, 24])),
 ):
-    print(
-        f"Largest difference from torchvision, {name}: {(retina(images, state) - theirs).abs().max():.1e}"
-    )
+    largest = (retina(images, state) - theirs).abs().max()
+    print(f"Largest difference from torchvision, {name}: {largest:.1e}")
 
 for name in ("fast", "growing-vgg", "resnet18"):
     model = Architecture(name, 32, 1, (64, 128, 256), (1, 1, 1), 1, "small").build()

@@ -58,7 +58,7 @@ def default_run(data, folder):
         run = neonate.train(data / "blood", out=folder / "run", device="cpu", quiet=True)
     print(f"Data, augmentation and retina: {sum(fed) / run.summary['train_seconds']:.1%} of a step")
     print(
-        f"Evaluation, checkpoints and report: {sum(extra) / run.summary['total_seconds']:.1%} of a run"
+        f"Evaluation, saving and report: {sum(extra) / run.summary['total_seconds']:.1%} of a run"
     )
     return run
 

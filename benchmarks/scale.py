@@ -43,7 +43,7 @@ for count in arguments(__doc__, data=False, counts=[10_000, 100_000]).counts:
         own, mapped = peak_megabytes(NEONATE + words)
         summary = json.loads((folder / "run/summary.json").read_text())
         print(
-            f"{count} images: {summary['total_seconds']:.0f} s, {summary['train_seconds']:.0f} s of "
-            f"them training; {own} MB of its own, {mapped} MB of mapped files",
+            f"{count} images: {summary['total_seconds']:.0f} s, {summary['train_seconds']:.0f} s "
+            f"of them training; {own} MB of its own, {mapped} MB of mapped files",
             flush=True,
         )

@@ -100,6 +100,10 @@ def test_names_stay_text(cli):
 def test_nothing_is_written_into_the_data(cli, colours, monkeypatch):
     data = shutil.copytree(colours, Path("data").resolve())
     before = set(data.rglob("*"))
+    Path("labels.csv").write_text(
+        "".join(f"{path},{path.parent.name}\n" for path in data.rglob("*.png"))
+    )
+    assert "inside the data" in cli("train", "labels.csv", "--out", "data/train/red/run")[2]
     monkeypatch.chdir(data)
     assert cli("train", ".", "--epochs", 1, *QUICK_WORDS)[0] == cli("preview", ".")[0] == 0
     assert cli("train", ".", "--out", "run")[0] == 2

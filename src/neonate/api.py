@@ -251,8 +251,8 @@ def recipes(name: PathSource | None = None) -> dict[str, str] | str:
 def output_file(out: PathSource, suffix: str) -> Path:
     """The suffix keeps a slip of the hand from overwriting a file of another kind."""
     path = Path(out).expanduser()
-    if path.suffix.lower() != suffix or path.is_dir():
-        raise InputError(f"'{path}' must be the name of a {suffix} file.")
+    if path.suffix.lower() != suffix or path.is_dir() or any(map(Path.is_file, path.parents)):
+        raise InputError(f"'{path}' must be the name of a {suffix} file, in a folder.")
     return path
 
 
@@ -296,11 +296,14 @@ def _run(
     if out is not None:
         out = output_folder(out, "", folders)
         check_output(out, resume)
-        if resume and source is None and (out / RECIPE).is_file():
-            source = out / RECIPE
+        if resume and not (out / RECIPE).is_file():
+            say(f"There is nothing to resume in '{out}', so this run starts from the beginning.")
+        elif resume:
+            source = source or out / RECIPE
     recipe = load_recipe(source or ("default" if inputs else "pretrain"), overrides)
     with silenced(quiet or not ranks.leads):
         job = plan_job(recipe if inputs else pretraining_part(recipe), inputs, chosen, module)
+        folders = inputs.folders if inputs else []
         folder = ranks.from_leader(output_folder(out, job.name, folders) if ranks.leads else Path())
         return run_job(job, folder, resume, started)
 
@@ -310,9 +313,9 @@ def _evaluation(
 ) -> Evaluation:
     from neonate.data.prepare import prepare_evaluation
     from neonate.recipe.loading import load_recipe
-    from neonate.runs.folder import RECIPE, Run, identities_of
+    from neonate.runs.folder import IMAGES, RECIPE, Run, identities_of
 
-    opened = Run.open(run)
+    opened = Run.open(run, needing=(RECIPE, IMAGES))
     settings = load_recipe(opened / RECIPE, _overrides(None, data_settings, {})).data
     seen = identities_of(opened.trained_on())
     return prepare_evaluation(

@@ -21,7 +21,7 @@ from neonate.recipe.defaults import GENERATED_SIDE, auto_size, auto_stride, sett
 from neonate.recipe.schema import DataSettings, Phase, Recipe, settled
 from neonate.runs.folder import FORMAT, identities_of
 from neonate.runs.start import Start, choose_start, weights_hash
-from neonate.training.plan import Plan, feature_shape, plan_phase
+from neonate.training.plan import Plan, features_if_possible, plan_phase
 from neonate.training.pools import Pools
 
 
@@ -40,8 +40,13 @@ class Inputs:
 
     @property
     def folders(self) -> list[Path]:
+        """Where the user's images are. A table's are known only once it has been read."""
         given = (each for each in (self.data, self.evaluation) if isinstance(each, str | PathLike))
-        return [path for each in given if (path := Path(each).expanduser()).is_dir()]
+        paths = [Path(each).expanduser() for each in given]
+        folders = {path for path in paths if path.is_dir()}
+        for chosen in self._chosen.values() if any(map(Path.is_file, paths)) else ():
+            folders |= {Path(item.path).parent for item in chosen.listing.items}
+        return sorted(folders)
 
     def choose(self, settings: DataSettings) -> Chosen:
         key = settings.changed(per_class=None)
@@ -155,7 +160,7 @@ def _settle_shape(recipe: Recipe, chosen: Chosen | None, device: torch.device) -
 def _fit_to(phase: Phase, backbone: Backbone, side: int, data: Prepared | None) -> Phase:
     """Settle what depends on the images themselves, and on what this model can take."""
     augment, schedule = phase.augment, phase.schedule
-    features = feature_shape(backbone, side)
+    features = features_if_possible(backbone, side)
     has_no_head = isinstance(backbone, OwnModule) and data and features == (len(data.classes),)
     if augment.tell_head and has_no_head:
         augment = augment.changed(flip="none")  # There is no head to tell, so a flip is not safe.
@@ -163,7 +168,7 @@ def _fit_to(phase: Phase, backbone: Backbone, side: int, data: Prepared | None) 
         upright = phase.source != "given" or data is None or has_upright(data.train)
         augment = augment.changed(flip="mirror" if upright else "all")
     sides = {schedule.at(step / 200).pixels(side) for step in range(200)} - {side}
-    if features and any(feature_shape(backbone, each) != features for each in sides):
+    if features and any(features_if_possible(backbone, each) != features for each in sides):
         say("This model cannot take the stages' smaller images, so all have the full size.")
         schedule = replace(schedule, off=(*schedule.off, "size"))
     return phase.changed(augment=augment, schedule=schedule)

@@ -24,6 +24,7 @@ from neonate.runs import folder as files
 from neonate.runs.classifier import Classifier
 from neonate.runs.folder import Run, claimed, contents
 from neonate.runs.scores import score
+from neonate.runs.start import Start
 from neonate.training.loop import Record, Trainer
 from neonate.training.ranks import Ranks
 from neonate.training.session import train_phases
@@ -45,7 +46,7 @@ def check_output(folder: Path, resume: bool) -> None:
     """Refuse a folder whose files a new run would overwrite or mix with."""
     if not (found := contents(folder)):
         return
-    if files.RECIPE not in found or (resume and not _looks_like_a_run(found)):
+    if files.CONFIG not in found or "init_hash" not in Run(folder).config:
         raise InputError(f"'{folder}' is not empty, and is not a run. Give --out a new folder.")
     if not resume:
         fix = "" if files.SUMMARY in found else ", or add --resume to finish that run"
@@ -62,6 +63,7 @@ def run_job(job: Job, folder: Path, resume: bool, started: float | None = None) 
             _open(run, job)
         if ranks.from_leader(run.is_finished):
             say(f"'{run}' is already finished.")
+            Start(run).load_into(job.backbone, job.recipe)  # It may be the caller's own module.
             (run / files.CHECKPOINT).unlink(missing_ok=True)
             return run
         say(job_description(job.recipe, job.plans, job.data, job.device))
@@ -82,24 +84,21 @@ def run_job(job: Job, folder: Path, resume: bool, started: float | None = None) 
     return run
 
 
-def _looks_like_a_run(names: list[str]) -> bool:
-    ours = {files.RECIPE, files.IMAGES, files.INHERITED}
-    return files.CONFIG in names or ours.issuperset(names)
-
-
 def _open(run: Run, job: Job) -> None:
     """Write what is known before training or, on resuming, check that it is still so."""
-    if (run / files.CONFIG).is_file():
+    if (run / files.IMAGES).is_file():
         if changes := _changes(run, job):
             raise InputError(
                 f"Cannot resume '{run}': {'; '.join(changes)}. Undo that, or give a new --out."
             )
         return
+    if {files.CHECKPOINT, files.WEIGHTS} & set(contents(run.folder)):
+        raise InputError(f"Cannot resume '{run}': it has lost its {files.IMAGES}.")
+    write_json(run / files.CONFIG, job.config)  # First, as it marks the folder as a run.
     write_text(run / files.RECIPE, as_toml(job.recipe))
-    write_csv(run / files.IMAGES, _IMAGE_COLUMNS, _image_rows(job))
     if job.start.trained_on:
         write_csv(run / files.INHERITED, files.IDENTITY_COLUMNS, job.start.trained_on)
-    write_json(run / files.CONFIG, job.config)
+    write_csv(run / files.IMAGES, _IMAGE_COLUMNS, _image_rows(job))
 
 
 def _changes(run: Run, job: Job) -> list[str]:

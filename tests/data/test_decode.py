@@ -96,9 +96,24 @@ def test_twelve_bit_images_share_one_scale(kind):
 def test_float_images_keep_their_contrast_despite_holes_and_hot_pixels(channels):
     values = PICTURE[..., channels].astype(np.float32) * 1e-4 - 3
     values[3, 3], values[4, 4] = np.nan, 1e6
+    values[10:12] = -9999
     imagecodecs.imwrite("a.tif", values, photometric="minisblack" if channels == 0 else "rgb")
     pixels = decode_files([Path("a.tif")]).images.read([0])[0, ..., 0].astype(int)
     assert pixels[-1].mean() - pixels[0].mean() > 120
+
+
+def test_deep_tiffs_with_white_as_zero_or_an_infrared_band():
+    deep = PICTURE.astype(np.uint16) * 257
+    imagecodecs.imwrite("a.tif", ~deep[..., 0], photometric="miniswhite")
+    assert np.array_equal(seen(Path("a.tif"))[..., 0], PICTURE[..., 0])
+    imagecodecs.imwrite("b.tif", deep[..., [0, 1, 2, 0]], photometric="rgb", extrasample=0)
+    assert np.array_equal(seen(Path("b.tif")), PICTURE)
+
+
+@pytest.mark.parametrize("side", [400, 1600])
+def test_a_jpeg_has_one_identity_at_any_size(side):
+    path = save(Path("a.jpg"), Image.fromarray(PICTURE).resize((side, side)))
+    assert decode(path, 32, {}).pixel_hash == decode(path, 224, {}).pixel_hash
 
 
 def test_a_deep_file_among_ordinary_ones_looks_as_they_do():

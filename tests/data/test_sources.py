@@ -9,7 +9,7 @@ import torchvision
 from helpers import write_classes
 
 from neonate import InputError
-from neonate.data.sources import list_data
+from neonate.data.sources import list_data, list_other_data
 from neonate.recipe.schema import DataSettings
 
 
@@ -61,6 +61,35 @@ def test_an_ambiguous_layout_is_refused():
     touch("train/steam/1.png", "bus/2.png")
     with pytest.raises(InputError, match="'train' looks like a split but 'bus' like classes"):
         listed()
+
+
+def test_splits_with_other_names_are_not_taken_for_classes():
+    touch("seg_train/cat/1.png", "seg_test/cat/2.png")
+    with pytest.raises(InputError, match="look like splits"):
+        listed()
+
+
+def test_an_option_that_would_be_ignored_is_refused():
+    touch("cat/1.png")
+    with pytest.raises(InputError, match="for a table"):
+        listed(group_column="patient")
+
+
+def test_evaluation_data_may_be_laid_out_otherwise():
+    touch("cat/dog_1.png", "dog/2.png")
+    settings = DataSettings(label_pattern="^([a-z]+)_", group_column="patient")
+    assert [each.label for each in list_other_data("data", settings, ["cat"]).items] == [
+        "cat",
+        "dog",
+    ]
+
+
+def test_rows_without_an_image_are_listed_and_never_taken_for_the_header():
+    assert table("path,label\n,x\nscan.dcm,y\na.png,z\n") == [
+        ("scan.dcm", "y", "train", ""),
+        ("a.png", "z", "train", ""),
+    ]
+    assert list_data("labels.csv", DataSettings()).skipped[0].reason == "no path in row 2"
 
 
 def test_labels_and_groups_from_names():
@@ -122,6 +151,8 @@ def test_ambiguous_columns_need_a_choice():
         ("path,label,split\na.png,x,trian\n", "row 2: the split is 'trian'"),
         ("path,label\na.png,cat, black\n", "row 2 has more cells"),
         ("path,label,notes\na.png,,dark\n", "column 'label' has no labels"),
+        ('path,label,notes\na.png,x,"dark\nb.png,y,\n', "row 2 opens a quote"),
+        ("path,label,phase\na.png,x,train\nb.png,x,test\nc.png,x,later\n", "split is 'later'"),
         ("id,label\n17,x\n", "no row with an image's file name"),
     ],
 )

@@ -81,6 +81,13 @@ def test_equal_flops_and_probe_columns(colours):
     assert row["clean"] == row["accuracy"] and "pgd 4/255" in row
 
 
+def test_arms_scored_on_different_images_are_refused(colours):
+    with pytest.raises(neonate.InputError, match="different images"):
+        neonate.compare(
+            colours / "train", ["default", "default,data.holdout=0.5"], settings=SETTINGS
+        )
+
+
 def test_a_wrong_arm_stops_the_study_before_any_run(colours, started):
     with pytest.raises(neonate.InputError, match="no model"):
         neonate.compare(colours, ["default", "default,model=nope"], settings=SETTINGS)

@@ -136,8 +136,9 @@ def _fill(
     write(range(len(items)), levels or {})
     if levels is None:
         training = [row for row, item in enumerate(items) if item.split == "train" and hashes[row]]
-        # Beside 8-bit pictures, and as arrays, deep values keep the meaning of their bit depth.
-        stretch = all(row in extents and isinstance(items[row].source, Path) for row in training)
+        # Among 8-bit pictures, and as arrays, deep values keep the meaning of their bit depth.
+        deep_files = sum(row in extents and isinstance(items[row].source, Path) for row in training)
+        stretch = deep_files > len(training) / 2
         levels = fit_levels([extents[row] for row in training if row in extents], stretch)
         write(list(extents), levels)
     file.flush()

@@ -22,6 +22,7 @@ MAX_PIXELS = 250_000_000
 _TOO_LARGE = f"larger than the limit of {MAX_PIXELS // 10**6} megapixels"
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _NEAR_WHITE = 224
+_LEAST_DRAFT = 375  # An eighth of a 12-megapixel photograph.
 
 
 class UnreadableError(Exception):
@@ -38,7 +39,7 @@ class Decoded:
 def decode(source: Any, side: int, levels: Levels) -> Decoded:
     """The whole picture, upright, in sRGB, squeezed to a square. Nothing is cropped."""
     with _naming_the_reason():
-        picture, orientation = _open(source, side)
+        picture, orientation = _open(source, side, levels)
         deep = None
         if isinstance(picture, np.ndarray):
             pixel_hash = digest(picture.tobytes())
@@ -63,7 +64,7 @@ def native_side(source: Any) -> float:
         if isinstance(source, Path):
             with suppress(UnidentifiedImageError), _open_file(source) as header:
                 return (header.width * header.height) ** 0.5
-        picture, _ = _open(source, MAX_PIXELS)
+        picture, _ = _open(source, MAX_PIXELS, {})
         height, width = picture.shape[:2] if isinstance(picture, np.ndarray) else picture.size
         return (height * width) ** 0.5
 
@@ -86,7 +87,7 @@ def _naming_the_reason() -> Iterator[None]:
         raise UnreadableError(getattr(error, "strerror", None) or str(error)) from error
 
 
-def _open(source: Any, side: int) -> tuple[Image.Image | np.ndarray, int]:
+def _open(source: Any, side: int, levels: Levels) -> tuple[Image.Image | np.ndarray, int]:
     """An 8-bit picture or an array of deeper values, and the EXIF orientation still to apply."""
     if callable(source):
         source = source()
@@ -94,7 +95,14 @@ def _open(source: Any, side: int) -> tuple[Image.Image | np.ndarray, int]:
         return _read_file(Path(source), side)
     if isinstance(source, Image.Image):
         return _loaded(source)
-    return _from_array(source), 1
+    values = _from_array(source)
+    if isinstance(values, np.ndarray) and values.dtype.kind == "f" and "float" not in levels:
+        if values.min() < -0.2:
+            raise UnreadableError("its values are not from 0 to 1; leave out any Normalize")
+        pixels = (values.clip(0, 1) * 255).round()
+        if np.abs(pixels / 255 - values).max() < 1e-6:  # An 8-bit picture, after ToTensor.
+            return Image.fromarray(pixels.astype(np.uint8)), 1
+    return values, 1
 
 
 def _read_file(path: Path, side: int) -> tuple[Image.Image | np.ndarray, int]:
@@ -104,19 +112,26 @@ def _read_file(path: Path, side: int) -> tuple[Image.Image | np.ndarray, int]:
         with path.open("rb") as file:
             if file.read(4) not in _TIFF_SIGNATURES:
                 raise
-        return _read_deep_colour(path), 1
+        return _read_deep_colour(path, has_alpha=False), 1
     with picture:
-        bits = np.max(getattr(picture, "tag_v2", {}).get(ExifTags.Base.BitsPerSample, 8))
-        deep = bits > 8 or (picture.format == "PNG" and ";16" in str(picture.tile))
-        if deep and picture.mode in ("RGB", "RGBA"):
-            return _read_deep_colour(path), _orientation(picture)
-        picture.draft(None, (2 * side, 2 * side))  # A JPEG decodes far faster at a reduced scale.
-        return _loaded(picture)
+        tags = getattr(picture, "tag_v2", {})
+        is_png = picture.format == "PNG"
+        is_deep = np.max(tags.get(ExifTags.Base.BitsPerSample, 8)) > 8
+        if picture.mode in ("RGB", "RGBA") and (is_deep or (is_png and ";16" in str(picture.tile))):
+            return _read_deep_colour(path, is_png or picture.mode == "RGBA"), _orientation(picture)
+        # A large JPEG decodes far faster at a reduced scale. With a floor under that scale, its
+        # pixel hash is the same in runs of any usual size.
+        picture.draft(None, (max(side, _LEAST_DRAFT),) * 2)
+        values, orientation = _loaded(picture)
+        white_is_zero = tags.get(ExifTags.Base.PhotometricInterpretation) == 0
+        if white_is_zero and isinstance(values, np.ndarray) and values.dtype.kind == "u":
+            values = ~values  # Pillow inverts only 8-bit images.
+        return values, orientation
 
 
 def _open_file(path: Path) -> ImageFile.ImageFile:
     if not path.is_file():
-        raise UnreadableError("not a file" if path.exists() else "no such file")
+        raise UnreadableError("no image is there" if path.exists() else "no such file")
     formats = _formats()
     if path.suffix.lower() in (".heic", ".heif"):
         formats = (*formats, _heif_format())
@@ -161,12 +176,15 @@ def _orientation(picture: Image.Image) -> int:
     return picture.getexif().get(ExifTags.Base.Orientation, 1)
 
 
-def _read_deep_colour(path: Path) -> Image.Image | np.ndarray:
+def _read_deep_colour(path: Path, has_alpha: bool) -> Image.Image | np.ndarray:
     """Pillow would drop the low byte of 16-bit colour, and cannot open float colour."""
     import imagecodecs
 
     logging.getLogger("imagecodecs").setLevel(logging.ERROR)  # It remarks on interlaced files.
-    return _from_array(imagecodecs.imread(path.read_bytes(), codec=["png", "tiff"]))
+    values = _from_array(imagecodecs.imread(path.read_bytes(), codec=["png", "tiff"]))
+    if isinstance(values, np.ndarray) and values.ndim == 3 and not has_alpha:
+        return values[..., :3] if values.shape[2] > 2 else values[..., 0]  # No infrared band.
+    return values
 
 
 def _from_array(source: Any) -> Image.Image | np.ndarray:

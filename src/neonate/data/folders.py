@@ -51,7 +51,13 @@ def find_images(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[
 
 def list_folder(root: Path, label_pattern: str | None = None) -> Listing:
     listing = Listing([], [])
-    for split, folder in _split_folders(root, flat=label_pattern is not None).items():
+    splits = _split_folders(root, flat=label_pattern is not None)
+    if root not in splits.values():
+        strays = [each for each in _entries(root)[0] if each not in splits.values()]
+        listing.skipped += [
+            Skipped(str(each), "not a train, val or test folder") for each in strays
+        ]
+    for split, folder in splits.items():
         if label_pattern is None:
             class_folders, loose = _entries(folder)
             listing.skipped += [Skipped(str(path), "not in a class folder") for path in loose]
@@ -71,7 +77,7 @@ def list_folder(root: Path, label_pattern: str | None = None) -> Listing:
             listing.classes = sorted(set(map(tidy, names)))
     if not listing.items:
         fix = "Put each class's images in a folder of its own"
-        if listing.skipped:
+        if _entries(root)[1]:
             fix += ", or take labels from the file names with --label-pattern"
         raise InputError(f"No labelled images in '{root}'. {fix}.")
     return listing
@@ -113,6 +119,7 @@ def _split_folders(root: Path, flat: bool) -> dict[str, Path]:
                 f"The splits in '{root}' hold no class folders. Put each class's images in a "
                 "folder of its own, or take labels from the file names with --label-pattern."
             )
+        _refuse_misnamed_splits(root, folders)
         return {"train": root}
     others = [each.name for each in folders if each not in named and next(find_images(each), None)]
     if len(named) == 1 and others:
@@ -127,3 +134,14 @@ def _split_folders(root: Path, flat: bool) -> dict[str, Path]:
         names = some(folder.name for folder in named)
         raise InputError(f"'{root}' has two folders for one split among {names}. Keep one.")
     return splits
+
+
+def _refuse_misnamed_splits(root: Path, folders: list[Path]) -> None:
+    """`seg_train` beside `seg_test` would otherwise be learned as two classes."""
+    nested = [folder.name for folder in folders if re.search("train|test|val", folder.name.lower())]
+    nested = [name for name in nested if _entries(root / name)[0] and not _entries(root / name)[1]]
+    if len(nested) > 1 and any("train" in name.lower() for name in nested):
+        raise InputError(
+            f"In '{root}', {some(nested)} look like splits. Name them train, val and test, or give "
+            "one as the data and another as --eval."
+        )

@@ -8,6 +8,7 @@ import numpy as np
 # The values shown as black and white, for each kind of deep image: "integer" and "float".
 Levels = dict[str, tuple[float, float]]
 _USUAL_WHITES = (1, 255, 4095, 65535)
+_NO_DATA = (-9999, -32767, -32768)  # What maps and satellite tiles put in their gaps.
 
 
 class Extent(NamedTuple):
@@ -21,10 +22,8 @@ class Extent(NamedTuple):
 
 
 def extent(values: np.ndarray) -> Extent:
-    finite = values[np.isfinite(values)]
-    points = (
-        np.percentile(finite, (0, 0.2, 99.8, 100), method="nearest") if finite.size else [0] * 4
-    )
+    real = values[np.isfinite(values) & (values > -1e30) & ~np.isin(values, _NO_DATA)]
+    points = np.percentile(real, (0, 0.2, 99.8, 100), method="nearest") if real.size else [0] * 4
     return Extent(_kind(values), *map(float, points))
 
 
@@ -52,8 +51,9 @@ def _kind(values: np.ndarray) -> str:
 
 
 def _usual_range(least: float, most: float) -> tuple[float, float]:
-    slack = 0.05  # Resampled float images overshoot a little.
-    for white in _USUAL_WHITES:
-        if least >= -slack * white and most <= (1 + slack) * white:
-            return 0.0, float(white)
+    slack = 0.2  # Resampled float images overshoot a little.
+    if least >= -slack and not 1 + slack < most < 8:
+        for white in _USUAL_WHITES:
+            if most <= white + slack:
+                return 0.0, float(white)
     return float(least), float(most)

@@ -1,6 +1,7 @@
 """Data sets known by name, and PyTorch `Dataset` objects."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from operator import getitem
@@ -12,7 +13,7 @@ import numpy as np
 from neonate.data.cache import cache_folder
 from neonate.data.folders import list_folder
 from neonate.data.items import Item, Listing, tidy
-from neonate.errors import InputError
+from neonate.errors import InputError, some
 
 
 def list_dataset(dataset: Any, name: str = "dataset") -> Listing:
@@ -23,23 +24,33 @@ def list_dataset(dataset: Any, name: str = "dataset") -> Listing:
         with lock:
             return dataset[index][0]
 
+    labels = {}
     try:
-        labels = [np.asarray(dataset[index][1]).item() for index in range(len(dataset))]
+        for index in range(len(dataset)):
+            with suppress(OSError):  # Decoding will fail too, and list it as unreadable.
+                labels[index] = np.asarray(dataset[index][1]).item()
     except (IndexError, KeyError, TypeError, ValueError) as error:
         raise InputError(
             f"The data must be a path, a name, or a Dataset of (image, label) pairs: {error}."
         ) from error
-    whole = dataset
-    while hasattr(whole, "dataset"):  # a Subset
-        whole = whole.dataset
-    names = {label: tidy(str(label)) for label in sorted(set(labels))}
-    if hasattr(whole, "classes") and all(isinstance(label, int) for label in names):
-        names = {label: tidy(str(whole.classes[label])) for label in names}
+    names = _class_names(dataset, sorted(set(labels.values())))
     items = [
-        Item(f"{name}[{index}]", partial(picture, index), names[label])
-        for index, label in enumerate(labels)
+        Item(f"{name}[{index}]", partial(picture, index), names.get(labels.get(index), ""))
+        for index in range(len(dataset))
     ]
     return Listing(items, list(names.values()))
+
+
+def _class_names(dataset: Any, labels: Sequence[Any]) -> dict[Any, str]:
+    while hasattr(dataset, "dataset"):  # a Subset
+        dataset = dataset.dataset
+    if not hasattr(dataset, "classes") or not all(isinstance(label, int) for label in labels):
+        return {label: tidy(str(label)) for label in labels}
+    if stray := [label for label in labels if not 0 <= label < len(dataset.classes)]:
+        raise InputError(
+            f"The Dataset has label {some(stray)}, which is no index into its classes."
+        )
+    return {label: tidy(str(dataset.classes[label])) for label in labels}
 
 
 def _from_arrays(name: str, pictures: Any, labels: Sequence[str], split: str) -> list[Item]:

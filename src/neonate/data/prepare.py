@@ -9,7 +9,7 @@ from neonate.data.cache import DecodedSet, decode_all
 from neonate.data.decode import UnreadableError, native_side
 from neonate.data.items import Images, Item, Listing, Skipped, spread
 from neonate.data.levels import Levels
-from neonate.data.sources import Data, list_data
+from neonate.data.sources import Data, list_data, list_other_data
 from neonate.data.splits import hold_out, per_class
 from neonate.errors import InputError, some
 from neonate.recipe.schema import DataSettings
@@ -74,7 +74,7 @@ def choose(data: Data, evaluation: Data | None, settings: DataSettings) -> Chose
     if evaluation is None:
         held, source = _evaluation_split(listing)
     else:
-        other = list_data(evaluation, settings)
+        other = list_other_data(evaluation, settings, classes)
         held, source = _evaluation_split(other)[0] or other.items, "--eval"
         skipped, published = skipped + other.skipped, False
     held = [replace(item, split="eval") for item in _only(held, settings)]
@@ -117,7 +117,7 @@ def prepare_evaluation(
     trained_on: Collection[str],
 ) -> Evaluation:
     """The evaluation split of `data`, or all of it, for a model that is already trained."""
-    listing = list_data(data, settings)
+    listing = list_other_data(data, settings, classes)
     items, source = _evaluation_split(listing)
     items = _only(items or listing.items, settings)
     _check_some_class_matches(items, classes)
@@ -186,6 +186,9 @@ def _fair(
     unknown = sorted({item.label for item in held.items} - classes)
     known = held.where(lambda item: item.label in classes)
     scored = known if listing.published else known.where(lambda item: not is_seen(item))
+    if not known:
+        names = some(each.path for each in decoded.unreadable)
+        raise InputError(f"No evaluation image of a known class can be read: {names}.")
     if not scored:
         raise InputError(
             f"No image is left to score: the model trained on all {len(known)} evaluation images, "

@@ -1,5 +1,7 @@
 """From whatever the user calls DATA to a list of labelled items."""
 
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -25,8 +27,21 @@ def list_data(data: Data, settings: DataSettings) -> Listing:
     return listing
 
 
-def describe(data: Data) -> str:
-    return str(data) if isinstance(data, str | PathLike) else type(data).__name__
+def list_other_data(data: Data, settings: DataSettings, classes: Collection[str]) -> Listing:
+    """Evaluation data, which need not be laid out as the training data was.
+
+    The options for reading labels and groups are dropped only where they do not fit it.
+    """
+    labels = dict.fromkeys(("label_pattern", "label_column"))
+    groups = dict.fromkeys(("group_pattern", "group_column"))
+    for fewer in dict.fromkeys(
+        settings.changed(**each) for each in ({}, labels, groups, labels | groups)
+    ):
+        with suppress(InputError):
+            listing = list_data(data, fewer)
+            if any(item.label in classes for item in listing.items):
+                return listing
+    return list_data(data, settings)
 
 
 def read_class_names(path: Path) -> list[str]:
@@ -37,9 +52,13 @@ def read_class_names(path: Path) -> list[str]:
 
 
 def _list_source(data: Data, settings: DataSettings) -> Listing:
-    if not isinstance(data, str | PathLike):
+    path = Path(data).expanduser() if isinstance(data, str | PathLike) else None
+    if (settings.label_column or settings.group_column) and not (path and path.is_file()):
+        raise InputError("--label-column and --group-column are for a table, and DATA is not one.")
+    if settings.label_pattern and not (path and path.is_dir()):
+        raise InputError("--label-pattern is for a folder, and DATA is not one.")
+    if path is None:
         return list_dataset(data)
-    path = Path(data).expanduser()
     if path.is_dir():
         return list_folder(path, settings.label_pattern)
     if path.is_file():

@@ -6,7 +6,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from neonate.data.folders import is_image_name
+from neonate.console import say
+from neonate.data.folders import EXTENSIONS, is_image_name
 from neonate.data.items import SPLITS, Item, Listing, Skipped, tidy
 from neonate.errors import InputError, some, suggest
 
@@ -15,8 +16,9 @@ _HEADINGS = {
     "path": {"path", "file", "filename", "filepath", "image", "imagepath", "img"},
     "label": {"label", "labels", "class", "classname", "category", "target"},
     "split": {"split", "set", "subset", "partition"},
-    "group": {"group", "groupid", "patient", "patientid", "subject", "subjectid", "batch"},
+    "group": {"group", "patient", "subject", "batch"},
 }
+_SWALLOWED_ROW = re.compile(f"[\r\n].*({'|'.join(map(re.escape, EXTENSIONS))})", re.IGNORECASE)
 
 
 def read_text(path: Path) -> str:
@@ -76,12 +78,15 @@ class _Table:
                 f"'{path}' has no row with an image's file name and a label. Save it as CSV or "
                 "TSV, with paths such as 'images/001.jpg' in one column and labels in another."
             )
+        for line, row in enumerate(rows, 1):
+            if any(_SWALLOWED_ROW.search(cell) for cell in row):
+                raise InputError(f"'{path}', row {line} opens a quote and does not close it.")
         width = max(map(len, rows))
         rows = [row + [""] * (width - len(row)) for row in rows]
-        first = next(index for index, row in enumerate(rows) if _is_record(row))
-        headers = [row for row in rows[:first] if sum(map(bool, row)) > 1]
-        header = headers[-1] if headers else [""] * width
-        first = rows.index(header) + 1 if headers else first
+        first = next(index for index, row in enumerate(rows) if any(map(is_image_name, row)))
+        above = [row for row in reversed(rows[:first]) if sum(map(bool, row)) > 1]
+        header = max(above, key=_count_headings, default=[""] * width)
+        first = rows.index(header) + 1 if above else first
         body = {
             n: row for n, row in enumerate(rows[first:], first + 1) if any(row) and row != header
         }
@@ -129,13 +134,18 @@ class _Table:
         if paths is None or labels is None:
             raise InputError(f"'{self.path}' needs one column of paths and another of labels.")
         self._check_nothing_spilled()
+        chosen = {"paths": paths, "labels": labels, "splits": splits, "groups": groups}
+        roles = [f"{role} in '{self._name(c)}'" for role, c in chosen.items() if c is not None]
+        unused = f" Not used: {some(map(self._name, free))}." if free else ""
+        say(f"Columns of '{self.path}': {', '.join(roles)}.{unused}")
         return paths, labels, splits, groups
 
     def _cells(self, column: int) -> list[str]:
         return [row[column] for row in self.rows.values()]
 
     def _holds_splits(self, column: int) -> bool:
-        return all(cell.lower() in SPLITS for cell in self._cells(column) if cell)
+        cells = [cell.lower() for cell in self._cells(column) if cell]
+        return sum(cell in SPLITS for cell in cells) > len(cells) / 2
 
     def _name(self, column: int) -> str:
         return self.header[column] or str(column + 1)
@@ -174,5 +184,12 @@ def _count_records(rows: list[Row]) -> int:
     return sum(map(_is_record, rows))
 
 
+def _count_headings(row: Row) -> int:
+    return sum(_plain(cell) in names for cell in row for names in _HEADINGS.values())
+
+
 def _plain(heading: str) -> str:
-    return re.sub(r"[\W_]", "", heading).lower()
+    """`Patient ID` and `patient_no` are both `patient`, but `class_id` is not `class`."""
+    plain = re.sub(r"[\W_]", "", heading.lower())
+    stem = re.sub("(id|no|number)$", "", plain)
+    return stem if stem in _HEADINGS["group"] else plain

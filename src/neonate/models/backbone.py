@@ -50,13 +50,17 @@ class OwnModule(Backbone):
 
     def __init__(self, module: nn.Module) -> None:
         super().__init__()
+        if not isinstance(module, nn.Module) or next(module.parameters(), None) is None:
+            raise InputError("model must be a name, or an nn.Module instance that has parameters.")
         self.module = module
         convolution = first_convolution(module)
         self.wants_grey = convolution is not None and convolution.in_channels == 1
 
     def forward(self, images: Tensor) -> Tensor:
         output = self.module(grey(images) if self.wants_grey else images)
-        return output.mean((2, 3)) if output.ndim == 4 else output
+        if not isinstance(output, Tensor):
+            raise InputError(f"Your module must return one tensor, not a {type(output).__name__}.")
+        return output.mean((2, 3)) if output.ndim == 4 else output.reshape(images.shape[0], -1)
 
     def blocks(self) -> list[nn.Module]:
         return children_with_parameters(self.module)

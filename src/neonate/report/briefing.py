@@ -3,8 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 
+from neonate.data.items import spread
 from neonate.data.prepare import Prepared
 from neonate.recipe.schema import Recipe
 from neonate.report.formats import flops, table
@@ -46,4 +48,7 @@ def _data_description(data: Prepared) -> list[str]:
     lines += [f"Skipped '{each.path}': {each.reason}." for each in evaluation.skipped[:20]]
     if evaluation.unknown_classes:
         lines.append(unknown_line(evaluation.unknown_classes))
+    sample = data.train.read(spread(len(data.train), 50)).astype(int) if data.levels else None
+    if sample is not None and np.median(np.ptp(sample, axis=(1, 2, 3))) < 8:
+        lines.append(f"Most images are nearly flat on their shared scale, {data.levels}.")
     return [*lines, f"The score will come from {evaluation.source}."]

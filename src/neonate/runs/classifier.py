@@ -162,9 +162,7 @@ class Classifier:
 
 def _each_image(images: Any) -> Iterator[Any]:
     if isinstance(images, str | PathLike) and Path(images).is_dir():
-        if not (found := list(find_images(Path(images)))):
-            raise InputError(f"There are no images in '{images}'.")
-        yield from found
+        yield from list(find_images(Path(images))) or [Path(images)]  # An empty one is reported.
     elif isinstance(images, np.ndarray | Tensor):
         is_grey_batch = images.ndim == 3 and min(images.shape[0], images.shape[2]) > 4
         yield from images if images.ndim == 4 or is_grey_batch else [images]

@@ -17,7 +17,7 @@ import torch
 from torch import Tensor
 
 from neonate.data.items import identities
-from neonate.errors import InputError
+from neonate.errors import InputError, some
 from neonate.files import PARTIAL, read_csv, write_bytes
 
 FORMAT = 1
@@ -26,6 +26,7 @@ METRICS, SUMMARY, IMAGES, REPORT = "metrics.csv", "summary.json", "images.csv", 
 INHERITED, FILTERS, CHECKPOINT = "inherited.csv", "filters.safetensors", "checkpoint.pt"
 EDGE_MAPS = "edges.safetensors"
 IDENTITY_COLUMNS = ("hash", "pixel_hash", "group")
+_CONFIG_KEYS = {"architecture", "head", "classes", "views", "preprocessing"}
 _LOCK = ".lock"
 
 
@@ -36,7 +37,7 @@ class Run(PathLike[str]):
     folder: Path
 
     @classmethod
-    def open(cls, source: str | PathLike[str]) -> "Run":
+    def open(cls, source: str | PathLike[str], needing: Sequence[str] = ()) -> "Run":
         """A run that has its weights."""
         run = cls(Path(source).expanduser())
         if not (run / CONFIG).is_file():
@@ -45,6 +46,13 @@ class Run(PathLike[str]):
             raise InputError(f"'{run}' is not a run folder: its {CONFIG} is not neonate's.")
         if version > FORMAT:
             raise InputError(f"'{run}' was saved in format {version}. Upgrade neonate to open it.")
+        if missing := _CONFIG_KEYS - run.config.keys():
+            raise InputError(f"'{run / CONFIG}' is damaged: it lacks {some(sorted(missing))}.")
+        for name in needing:
+            if not (run / name).is_file():
+                raise InputError(
+                    f"'{run}' has no {name}, which this needs. Use the whole run folder."
+                )
         if not (run / WEIGHTS).is_file():
             raise InputError(f"'{run}' has no {WEIGHTS} yet. Finish it with --resume.")
         return run
@@ -108,6 +116,8 @@ class Run(PathLike[str]):
             if (self / name).is_file()
             for row in read_csv(self / name)
         ]
+        if any(not row.keys() >= set(IDENTITY_COLUMNS) for row in rows):
+            raise InputError(f"'{self / IMAGES}' is damaged: it lacks the images' hashes.")
         return [row for row in rows if row.get("split", "train") == "train"]
 
     def _json(self, name: str) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from neonate.errors import InputError, suggest
 from neonate.models.backbone import Backbone
 from neonate.models.network import OUR_MODELS, OWN_MODULE
 from neonate.recipe.schema import NetworkSettings, Recipe
-from neonate.runs.folder import Run
+from neonate.runs.folder import IMAGES, Run
 
 DEVELOPMENTAL = Path(__file__).parent.parent / "weights"
 _IMAGENET_MODEL = "resnet18.a1_in1k"
@@ -58,7 +58,7 @@ def choose_start(recipe: Recipe) -> tuple[Recipe, Start]:
         return recipe.changed(model=model), Start()
     if init != "developmental" and not Path(init).expanduser().exists():
         raise InputError(f"--init: there is no run '{init}'. {suggest(init, _KINDS)}")
-    run = Run.open(DEVELOPMENTAL if init == "developmental" else init)
+    run = Run.open(DEVELOPMENTAL) if init == "developmental" else Run.open(init, needing=[IMAGES])
     recipe = recipe.changed(init=init if init == "developmental" else str(run.folder.resolve()))
     if not names_model:
         theirs = run.config["architecture"]

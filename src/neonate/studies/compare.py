@@ -48,6 +48,8 @@ class Study:
             raise InputError(f"--equal is 'epochs' or 'flops', not '{self.equal}'.")
         if len({arm.name for arm in self.arms}) < len(self.arms):
             raise InputError("The same arm is given twice. Remove one.")
+        if len({arm.recipe.seed for arm in self.arms}) > 1:
+            raise InputError("Arms share their seeds. Set the first for all with --set seed=N.")
         if Ranks.join(self.device).count > 1:
             raise InputError("A study runs in one process. Start it without torchrun.")
 
@@ -61,6 +63,11 @@ class Study:
             if self.equal == "flops" and jobs:
                 job = self._stretched(job, jobs[0].flops / job.flops)
             jobs.append(job)
+            if _scored_on(job) != _scored_on(jobs[0]):
+                raise InputError(
+                    f"Arms '{self.arms[0].name}' and '{arm.name}' would be scored on different "
+                    "images. Give them the same data settings, or --eval images that none has seen."
+                )
         return jobs
 
     def _stretched(self, job: Job, factor: float) -> Job:
@@ -106,12 +113,17 @@ def fingerprint(job: Job) -> str:
         as_table(job.recipe.changed(description="")),
         job.config,
         job.data.train.fingerprint(),
-        job.data.evaluation.images.fingerprint(),
+        _scored_on(job),
         neonate.__version__,
         str(torch.__version__),
         hardware(job.device),  # Seconds are compared too.
     ]
     return digest(json.dumps(content).encode())[:16]
+
+
+def _scored_on(job: Job) -> str:
+    assert job.data is not None
+    return job.data.evaluation.images.fingerprint()
 
 
 def _run_or_reuse(job: Job, name: str, folder: Path) -> Run:

@@ -110,7 +110,7 @@ class Trainer:
                         self._end_epoch(number, position + 1, state)
                 advance(plan.flops[step])
                 after_step(self)
-        self.stepper.growth.apply(State())
+        self.stepper.finish()
 
     @contextmanager
     def paused(self) -> Iterator[None]:
@@ -118,14 +118,11 @@ class Trainer:
         synchronize(self.device)
         self.record.seconds += perf_counter() - self._since
         values = [*self.network.parameters(), self.record.sums]
-        if (
-            not torch.stack([each.detach().sum() for each in values if each is not None])
-            .isfinite()
-            .all()
-        ):
+        totals = torch.stack([each.detach().sum() for each in values if each is not None])
+        if not totals.isfinite().all():
             raise DivergedError(
                 f"The loss became NaN or infinite by step {self.record.step} of {self.plan.steps}. "
-                "The last good checkpoint is kept. Start again with a lower optimizer.lr."
+                "Any earlier checkpoint is kept. Start a new run with a lower optimizer.lr."
             )
         yield
         self._since = perf_counter()

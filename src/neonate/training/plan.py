@@ -19,6 +19,8 @@ from neonate.synthetic.generator import class_counts
 from neonate.training.pools import Pools, seed_from
 from neonate.training.tasks import Classes, Edges, Task
 
+_SHAPE_ERRORS = (AssertionError, RuntimeError)  # timm asserts; torch raises.
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -54,9 +56,13 @@ def plan_phase(recipe: Recipe, index: int, pools: Pools, backbone: Backbone, cla
     growth = Growth(trial, trial.blocks())
     _check_growth(recipe, phase, growth)
     growth.apply(phase.schedule.at(1))
-    features = feature_shape(trial, side, maps=phase.task == "edges")
-    if features is None:
-        raise InputError(f"Model '{recipe.model}' cannot take {side} px images. Change --size.")
+    try:
+        features = feature_shape(trial, side, maps=phase.task == "edges")
+    except _SHAPE_ERRORS as error:
+        raise InputError(
+            f"Model '{recipe.model}' cannot take {side} px images of 3 float32 channels "
+            f"({str(error).splitlines()[0]}). Change --size or the model."
+        ) from error
     head = _head_shape(phase, features, sum(counts), side, isinstance(backbone, OwnModule))
 
     network = Network(trial, head.build()).eval()
@@ -71,17 +77,18 @@ def plan_phase(recipe: Recipe, index: int, pools: Pools, backbone: Backbone, cla
     return Plan(index, phase, pools, task, head, batch_size, steps_per_epoch, states, flops)
 
 
-def feature_shape(backbone: Backbone, side: int, maps: bool = False) -> tuple[int, ...] | None:
-    """The shape of one image's features, or None if the backbone cannot take this size."""
-    was_training = backbone.training
+def feature_shape(backbone: Backbone, side: int, maps: bool = False) -> tuple[int, ...]:
+    """The shape of one image's features. This leaves the backbone in evaluation mode."""
     images = torch.zeros(1, 3, side, side, device=next(backbone.parameters()).device)
+    with torch.no_grad():
+        return tuple((backbone.eval().maps if maps else backbone.eval())(images).shape[1:])
+
+
+def features_if_possible(backbone: Backbone, side: int) -> tuple[int, ...] | None:
     try:
-        with torch.no_grad():
-            return tuple((backbone.eval().maps if maps else backbone.eval())(images).shape[1:])
-    except (AssertionError, RuntimeError):
+        return feature_shape(backbone, side)
+    except _SHAPE_ERRORS:
         return None
-    finally:
-        backbone.train(was_training)
 
 
 def _head_shape(
@@ -114,7 +121,7 @@ def _image_flops(network: Network, state: State, side: int, model: str) -> int:
     try:
         with torch.enable_grad(), FlopCounterMode(display=False) as counter:
             network(torch.zeros(1, 3, pixels, pixels)).sum().backward()
-    except (AssertionError, RuntimeError) as error:
+    except _SHAPE_ERRORS as error:
         raise InputError(
             f"Model '{model}' cannot run stage {state.stage + 1} of the schedule, at {pixels} px "
             f"({str(error).splitlines()[0]}). Raise --size, or change that stage."

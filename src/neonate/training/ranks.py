@@ -1,4 +1,4 @@
-"""Training on several processes, as started by torchrun. Alone, every call here does nothing."""
+"""Training on several processes, as started by torchrun. One process is a group too."""
 
 import atexit
 import os
@@ -54,6 +54,6 @@ class Ranks:
         distributed.all_reduce(whole)
         return whole
 
-    def wrap(self, network: nn.Module) -> nn.Module:
+    def wrap(self, network: nn.Module, may_skip_parameters: bool) -> nn.Module:
         """DDP averages only the parameters that learn now: wrap again when those change."""
-        return network if self.count == 1 else DistributedDataParallel(network)
+        return DistributedDataParallel(network, find_unused_parameters=may_skip_parameters)

@@ -10,6 +10,7 @@ from neonate.development.growth import Growth
 from neonate.development.masks import masked_kernels
 from neonate.development.schedule import State
 from neonate.devices import autocast
+from neonate.models.backbone import OwnModule
 from neonate.models.network import Network
 from neonate.training.feed import Batch
 from neonate.training.optimizers import Muon, Optimizers
@@ -53,9 +54,10 @@ class Stepper:
         else:
             self.growth.fade(state)
         if structure != self._structure and self.ranks.count > 1:
-            self._wrapped = self.network
-            gc.collect()  # The old wrapper's hooks go only when it does.
-            self._wrapped = self.ranks.wrap(self.network)
+            self._unwrap()
+            self._wrapped = self.ranks.wrap(
+                self.network, isinstance(self.network.backbone, OwnModule)
+            )
         self._structure = structure
 
         def learn(batch: Batch) -> Tensor:
@@ -68,6 +70,16 @@ class Stepper:
         if self._graphs is None:
             return learn(batch)
         return self._graphs.run((batch.images.shape, structure, state.kernel), learn, batch)
+
+    def finish(self) -> None:
+        """Leave the network whole, and free for the next phase."""
+        self.growth.apply(State())
+        self._unwrap()
+
+    def _unwrap(self) -> None:
+        if self._wrapped is not self.network:
+            self._wrapped = self.network
+            gc.collect()  # DDP's hooks and threads go only when its wrapper does.
 
     def measure(self, batch: Batch) -> Tensor:
         model = self._wrapped if self.network.training else self.network

@@ -1,0 +1,32 @@
+"""What the starting weights are worth, with few images a class and with all of them."""
+
+from pathlib import Path
+
+from common import arguments
+
+import neonate
+from neonate.recipe.defaults import settle_phase
+from neonate.recipe.loading import load_recipe
+
+FEW = {"cifar10": 100, "imagenette": 50, "eurosat": 20, "blood": 20}
+options = arguments(__doc__, sets=list(FEW), parts=["few", "all"], seeds=3, size=0, out="runs")
+settings = {"monitor": "off"} | ({"size": options.size} if options.size else {})
+scratch, developmental = "default,init=none", "default,init=developmental"
+
+for name in options.sets:
+    data = options.data / name
+    images = FEW[name] * len(list(data.glob("train/*")))
+    epochs = settle_phase(load_recipe("default"), 0, images).epochs
+    others = [f"{scratch},epochs={3 * epochs:g}", f"{developmental},epochs={epochs / 5:g}"]
+    studies = {
+        "few": ([scratch, developmental, *others, "default,init=imagenet"], FEW[name]),
+        "pair": ([scratch, developmental], FEW[name]),
+        "all": ([scratch, developmental], None),
+    }
+    for part in options.parts:
+        arms, count = studies[part]
+        out = Path(options.out, f"pretraining-{name}-{part}")
+        result = neonate.compare(
+            data, arms, seeds=options.seeds, per_class=count, out=out, settings=settings, quiet=True
+        )
+        print(f"{count or 'All'} images a class: {result}\n", flush=True)
