@@ -16,8 +16,8 @@ scratch, developmental = "default,init=none", "default,init=developmental"
 for name in options.sets:
     data = options.data / name
     images = FEW[name] * len(list(data.glob("train/*")))
-    epochs = settle_phase(load_recipe("default"), 0, images).epochs
-    others = [f"{scratch},epochs={3 * epochs:g}", f"{developmental},epochs={epochs / 5:g}"]
+    epochs = settle_phase(load_recipe("default", {"init": "none"}), 0, images).epochs
+    others = [f"{scratch},epochs={3 * epochs:g}", f"{developmental},epochs={0.64 * epochs / 5:.1f}"]
     studies = {
         "few": ([scratch, developmental, *others, "default,init=imagenet"], FEW[name]),
         "pair": ([scratch, developmental], FEW[name]),

@@ -29,6 +29,7 @@ class Stage:
     fade: float = 0.0  # How long the newly woken layers take to fade in, in the unit of `length`.
     frozen: int = 0  # How many of the first blocks have stopped learning.
     kernel: Kernel = "full"
+    scratch_only: bool = False  # A run that starts from weights has outgrown this stage.
 
     def __post_init__(self) -> None:
         for name in ("length", "size"):
@@ -76,8 +77,8 @@ class Schedule:
     order: Literal["developmental", "random", "replay"] = "developmental"
 
     def __post_init__(self) -> None:
-        if not self.stages:
-            raise ValueError("stages must hold at least one stage")
+        if all(stage.scratch_only for stage in self.stages):
+            raise ValueError("stages must hold at least one stage that is not scratch_only")
         if any(after.grown < before.grown for before, after in pairwise(self.stages)):
             raise ValueError("grown must not fall from one stage to the next")
         if "months" in self.smooth and any(stage.months is None for stage in self.stages):

@@ -12,12 +12,13 @@ from neonate.models.backbone import Backbone, Normalize, widened
 
 
 class TimmBackbone(Backbone):
+    recordable = False  # Replaying a ResNet-18 now and then ended in a CUDA launch failure.
+
     def __init__(self, name: str, side: int, width: float, form: str, pretrained: bool) -> None:
         super().__init__()
         self.model = model = _create(name, side, width, pretrained)
         config = getattr(model, "pretrained_cfg", None)
         self.normalize = Normalize(config["mean"], config["std"]) if config else Normalize()
-        self.recordable = isinstance(model, ResNet | DenseNet | VGG)
         if form == "small":
             _make_small(model, name)
         if isinstance(model, ResNet):

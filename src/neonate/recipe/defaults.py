@@ -1,13 +1,15 @@
 """What each "auto" becomes. The rules see the data but never the machine."""
 
+from dataclasses import replace
+
 from neonate.recipe.schema import Optimizer, Phase, Recipe
 
 # Muon's (lr, head_lr, bias_lr), for the fast network or another, and from weights or from scratch.
 _MUON_RATES = {
-    ("fast", "scratch"): (0.08, 0.002, 0.02),
-    ("fast", "weights"): (0.02, 0.002, 0.01),
+    ("fast", "scratch"): (0.11, 0.001, 0.012),
+    ("fast", "weights"): (0.01, 0.0007, 0.003),
     ("other", "scratch"): (0.04, 0.002, 0.005),
-    ("other", "weights"): (0.01, 0.002, 0.001),
+    ("other", "weights"): (0.005, 0.001, 0.001),
 }
 _OTHER_RATES = {"sgd": 0.1, "adam": 0.001}
 GENERATED_SIDE = 64  # Stands in for the typical side of the images when all are generated.
@@ -19,7 +21,8 @@ def auto_size(recipe: Recipe, typical_side: float) -> int:
     if recipe.init == "imagenet":
         least, most = 128, 128
     elif recipe.model == "fast":
-        least, most = 32, 80
+        # The stem's usual stride of 2 does best on 64 px or more, even if that means enlarging.
+        least, most = (32, 40) if recipe.network.stride == 1 or typical_side < 24 else (64, 80)
     elif recipe.model == "growing-vgg" or recipe.network.form == "small":
         least, most = 32, 64
     else:
@@ -36,16 +39,20 @@ def settle_phase(recipe: Recipe, index: int, images: int) -> Phase:
     phase = recipe.phases[index]
     batch_size = _auto_batch_size(images) if phase.batch_size == "auto" else phase.batch_size
     has_weights = recipe.init != "none" or index > 0
+    stages = (each for each in phase.schedule.stages if not (has_weights and each.scratch_only))
     return phase.changed(
-        epochs=_auto_epochs(images) if phase.epochs == "auto" else phase.epochs,
+        epochs=_auto_epochs(images, has_weights) if phase.epochs == "auto" else phase.epochs,
         batch_size=min(batch_size, images),
         optimizer=_settle_optimizer(phase.optimizer, recipe.model, has_weights),
+        schedule=replace(phase.schedule, stages=tuple(stages)),
     )
 
 
-def _auto_epochs(images: int) -> float:
+def _auto_epochs(images: int, has_weights: bool) -> float:
     """A small set repays more passes, but the work still grows with the set."""
-    return float(min(max(round(1300 / images**0.5), 6), 100))
+    epochs = min(max(round(1300 / images**0.5), 6), 100)
+    # From weights there are no cheap early stages, so fewer epochs take the same compute.
+    return float(round(0.66 * epochs) if has_weights else epochs)
 
 
 def _auto_batch_size(images: int) -> int:
@@ -56,7 +63,12 @@ def _settle_optimizer(optimizer: Optimizer, model: str, has_weights: bool) -> Op
     lr, head_lr, bias_lr = _MUON_RATES[
         "fast" if model == "fast" else "other", "weights" if has_weights else "scratch"
     ]
-    rules = {"lr": lr, "head_lr": head_lr, "bias_lr": bias_lr, "momentum": 0.6}
+    rules = {
+        "lr": lr,
+        "head_lr": head_lr,
+        "bias_lr": bias_lr,
+        "momentum": 0.85 if has_weights else 0.6,
+    }
     if optimizer.name != "muon":
         rules = {"lr": _OTHER_RATES[optimizer.name], "momentum": 0.9}
     unset = {name: value for name, value in rules.items() if getattr(optimizer, name) == "auto"}

@@ -33,8 +33,8 @@ class Settings(BaseModel):
 class NetworkSettings(Settings):
     width: Annotated[float, Field(gt=0, le=16)] = 1.0  # Multiplies every layer's channels.
     # The fast network: each group's channels, its convolutions after the first, the stem's stride.
-    channels: Annotated[tuple[Count, ...], Field(min_length=1)] = (64, 128, 256, 256)
-    depths: tuple[Annotated[int, Field(ge=0)], ...] = (1, 1, 1, 1)
+    channels: Annotated[tuple[Count, ...], Field(min_length=1)] = (64, 128, 256, 384)
+    depths: tuple[Annotated[int, Field(ge=0)], ...] = (1, 2, 2, 1)
     stride: Literal[1, 2] | Auto = "auto"
     # timm's ResNets, DenseNets and VGGs: "small" is the form for 32 px images.
     form: Literal["standard", "small"] = "standard"

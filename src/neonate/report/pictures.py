@@ -23,6 +23,7 @@ def stage_strips(images: Tensor, schedule: Schedule, side: int, prefix: str = ""
     strips = []
     for name, progress in moments.items():
         state = schedule.at(progress)
+        name += " (only from scratch)" * schedule.stages[state.stage].scratch_only
         strips.append(
             (f"{prefix}{name}, from {progress:.0%}: {describe(state, side)}", retina(images, state))
         )

@@ -22,7 +22,7 @@ class Batch(NamedTuple):
 
 
 class Epoch:
-    def __init__(self, recipe: Recipe, plan: Plan, number: int, difficulty: Tensor) -> None:
+    def __init__(self, recipe: Recipe, plan: Plan, number: int, history: Tensor) -> None:
         self._plan, self._side, self._margin = plan, settled(recipe.size), recipe.margin
         self._pool = plan.pools.training(number)
         phase, device = plan.phase, self._pool.targets.device
@@ -33,8 +33,10 @@ class Epoch:
             labels = self._pool.targets[:, 0].cpu().numpy()
             weights = np.bincount(labels)[labels] ** -phase.balance
         count = plan.steps_per_epoch * plan.batch_size
+        visits = np.full(len(weights), number)
         if phase.focus < 1:
-            order = hardest(weights * (difficulty.cpu().numpy() + 0.02), count, rng)
+            difficulty, visits = history.cpu().numpy().T
+            order = hardest(weights * (difficulty + 0.02), count, rng)
         else:
             order = in_proportion(weights, count, rng)
 
@@ -42,7 +44,7 @@ class Epoch:
         flips = rng.integers(ways, size=count)
         if phase.augment.alternate:
             first = np.random.default_rng(seed_from(recipe.seed)).integers(ways, size=len(weights))
-            flips = (first[order] + number) % ways
+            flips = (first + visits.astype(np.int64))[order] % ways
         columns = (order, flips, *draw(phase.augment, flips, recipe.margin, rng))
         shape = plan.steps_per_epoch, plan.batch_size
         self._columns = [torch.from_numpy(each).to(device).unflatten(0, shape) for each in columns]

@@ -42,7 +42,8 @@ class Record:
     filters: dict[str, Tensor] = field(default_factory=dict)  # The first layer after each stage.
     edge_maps: dict[str, Tensor] = field(default_factory=dict)  # Examples, from an edge phase.
     sums: Tensor | None = None  # This epoch's mean loss and tallies, added over its steps.
-    difficulty: Tensor | None = None  # (2, images): at the start of this epoch, and now.
+    # (2, images, 2): at the start of this epoch and now, each image's difficulty and its visits.
+    history: Tensor | None = None
 
 
 class Trainer:
@@ -71,9 +72,9 @@ class Trainer:
 
     def run(self, after_step: Callable[["Trainer"], None]) -> None:
         plan, record = self.plan, self.record
-        if record.difficulty is None:
-            record.difficulty = torch.full((2, plan.pools.count), _UNSEEN)
-        difficulty = record.difficulty = record.difficulty.to(self.device)
+        if record.history is None:
+            record.history = torch.tensor([_UNSEEN, 0.0]).repeat(2, plan.pools.count, 1)
+        history = record.history = record.history.to(self.device)
         epoch = None
         with (
             progress(
@@ -85,7 +86,7 @@ class Trainer:
             for step in range(record.step, plan.steps):
                 number, position = divmod(step, plan.steps_per_epoch)
                 if epoch is None or position == 0:
-                    epoch = Epoch(self.recipe, plan, number, difficulty[0])
+                    epoch = Epoch(self.recipe, plan, number, history[0])
                 state = plan.states[step]
                 # Dropout's randomness, so that a resumed run repeats an unbroken one.
                 seed = seed_from(self.recipe.seed, plan.index, step, 2, self.ranks.rank)
@@ -99,13 +100,15 @@ class Trainer:
 
                 record.sums = rows.mean(0) + (0 if record.sums is None else record.sums.to(rows))
                 if plan.phase.focus < 1:
-                    difficulty[1, epoch.indices(position)] = rows[:, -1]
+                    drawn = epoch.indices(position)
+                    visits = history[0, drawn, 1] + 1
+                    history[1, drawn] = torch.stack([rows[:, -1], visits], 1)
                 record.step, record.flops = step + 1, record.flops + plan.flops[step]
                 is_last = record.step == plan.steps
                 if is_last or plan.states[step + 1].stage != state.stage:
                     self._keep_filters(state)
                 if is_last or position + 1 == plan.steps_per_epoch:
-                    difficulty[0] = difficulty[1]
+                    history[0] = history[1]
                     with self.paused():
                         self._end_epoch(number, position + 1, state)
                 advance(plan.flops[step])

@@ -60,7 +60,7 @@ def train_phases(
     with _deferred_signals(ranks.count == 1) as signals, torch.random.fork_rng(devices=[]):
         for plan in plans[record.phase :]:
             if plan.index > record.phase:
-                record.phase, record.step, record.difficulty = plan.index, 0, None
+                record.phase, record.step, record.history = plan.index, 0, None
             trainer = Trainer(recipe, plan, backbone, record, device, ranks)
             if checkpoint:
                 trainer.network.load_state_dict(checkpoint["network"])
