@@ -61,7 +61,7 @@ if __name__ == "__main__":
     for (stage, size), cost in medians.items():
         time_share, flop_share = cost / medians["5", "32"]
         print(
-            f"Stage {stage}, {size} px: {cost[0]:.2f} s; time {time_share:.0%}, FLOPs {flop_share:.0%}"
+            f"Stage {stage}, {size} px: {cost[0]:.2f} s, {time_share:.0%}; FLOPs {flop_share:.0%}"
         )
     print(
         f"The full network is {plain / medians['5', '32'][0]:.1f} times as fast as the plain loop"

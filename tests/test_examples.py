@@ -15,5 +15,5 @@ def test_a_script_learns(name):
 def test_the_custom_recipe_develops(colours):
     run = neonate.train(colours, recipe=ROOT / "examples/curriculum.toml", epochs=6, settings=QUICK)
     first, *_, last = read_csv(run / "metrics.csv")
-    assert (first["size"], last["size"]) == ("16", "32")
+    assert (first["size"], last["size"]) == ("32", "64")
     assert (set(first["growth"].split()), set(last["growth"].split())) == ({"0"}, {"1"})

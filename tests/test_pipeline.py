@@ -110,11 +110,16 @@ def test_a_sixteen_bit_scale_is_saved_and_used():
 
 @pytest.mark.parametrize(
     ("model", "size"),
-    [("resnet10t", 32), ("mobilenetv3_small_050", 40), ("test_vit", 32), ("fast", 9)],
+    [("resnet10t", 64), ("mobilenetv3_small_050", 40), ("test_vit", 32), ("fast", 9)],
 )
 def test_other_models_and_sizes_train_and_load(model, size, colours):
     run = neonate.train(colours, model=model, size=size, epochs=2)
     assert neonate.evaluate(run, colours)["accuracy"] == run.accuracy
+
+
+def test_a_stage_too_small_for_the_model_gets_the_full_size(colours):
+    run = neonate.train(colours, model="resnet10t", size=32, epochs=2)
+    assert {row["size"] for row in read_csv(run / "metrics.csv")} == {"32"}
 
 
 def test_tensorboard_gets_each_epoch(colours):

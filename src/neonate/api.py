@@ -296,9 +296,7 @@ def _run(
     if out is not None:
         out = output_folder(out, "", folders)
         check_output(out, resume)
-        if resume and not (out / RECIPE).is_file():
-            say(f"There is nothing to resume in '{out}', so this run starts from the beginning.")
-        elif resume:
+        if resume and (out / RECIPE).is_file():
             source = source or out / RECIPE
     recipe = load_recipe(source or ("default" if inputs else "pretrain"), overrides)
     with silenced(quiet or not ranks.leads):

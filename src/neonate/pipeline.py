@@ -70,6 +70,8 @@ def run_job(job: Job, folder: Path, resume: bool, started: float | None = None) 
         if checkpoint := run.checkpoint():
             say(f"Resuming after step {checkpoint['record']['step']}.")
             started -= checkpoint["total_seconds"]
+        elif resume:
+            say(f"There is no checkpoint in '{run}', so this run starts from its beginning.")
 
         def save(content: dict[str, Any]) -> None:
             run.save_checkpoint(content | {"total_seconds": perf_counter() - started})

@@ -52,7 +52,7 @@ def test_a_wrong_setting_is_named(setting, message):
         ({"device": "tpu"}, "Device 'tpu' is not available"),
         ({"recipe": "jaiswal-growing", "size": 8}, "cannot take 8 px"),
         ({"recipe": "jaiswal-growing", "model": "vgg11"}, "no layers that can grow"),
-        ({"settings": {"schedule.stages.0.frozen": 9}}, "has only"),
+        ({"settings": {"schedule.stages.2.frozen": 9}}, "has only"),
         ({"recipe": "pretrain"}, "neonate pretrain"),
     ],
 )

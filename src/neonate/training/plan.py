@@ -1,11 +1,13 @@
 """Everything about a phase that is known before it starts: its steps, states, head and cost."""
 
+from contextlib import ExitStack
 from copy import deepcopy
 from dataclasses import dataclass
 from math import ceil
 
 import numpy as np
 import torch
+from torch import Tensor, nn
 from torch.utils.flop_counter import FlopCounterMode
 
 from neonate.data.augment import FLIP_COUNTS
@@ -80,8 +82,17 @@ def plan_phase(recipe: Recipe, index: int, pools: Pools, backbone: Backbone, cla
 def feature_shape(backbone: Backbone, side: int, maps: bool = False) -> tuple[int, ...]:
     """The shape of one image's features. This leaves the backbone in evaluation mode."""
     images = torch.zeros(1, 3, side, side, device=next(backbone.parameters()).device)
-    with torch.no_grad():
+    with torch.no_grad(), ExitStack() as hooks:
+        for layer in backbone.modules():
+            if isinstance(layer, nn.Conv2d) and max(layer.stride) > 1:
+                hooks.enter_context(layer.register_forward_pre_hook(_refuse_one_pixel))
         return tuple((backbone.eval().maps if maps else backbone.eval())(images).shape[1:])
+
+
+def _refuse_one_pixel(layer: nn.Module, inputs: tuple[Tensor, ...]) -> None:
+    """There, oneDNN's bf16 gradient of the weights holds uninitialised memory (torch 2.14)."""
+    if min(inputs[0].shape[-2:]) == 1:
+        raise RuntimeError("a strided convolution is left a map of one pixel")
 
 
 def features_if_possible(backbone: Backbone, side: int) -> tuple[int, ...] | None:

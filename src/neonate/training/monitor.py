@@ -1,0 +1,92 @@
+"""What is noted during a phase for the curves and pictures. None of it affects training."""
+
+from math import ceil
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from neonate.data.items import spread
+from neonate.development.masks import masked_kernels
+from neonate.development.schedule import State
+from neonate.models.network import centre_crop
+from neonate.recipe.schema import Recipe, settled
+from neonate.training.feed import Batch
+from neonate.training.plan import Plan
+from neonate.training.step import Stepper
+
+_ALL = 10**9
+# A light monitor evaluates this many epochs, on this share of as many images as were trained on.
+_LIGHT_POINTS, _LIGHT_SHARE = 8, 0.05
+
+
+class Monitor:
+    def __init__(self, recipe: Recipe, plan: Plan, stepper: Stepper) -> None:
+        self.recipe, self.plan, self.stepper = recipe, plan, stepper
+        self.network, self.side = stepper.network, settled(recipe.size)
+
+    def training_row(self, steps_done: int, mean_row: list[float]) -> dict[str, Any]:
+        """The state at an epoch's last step, with the epoch's mean loss and score."""
+        plan, state = self.plan, self.plan.states[steps_done - 1]
+        whole_epochs, rest = divmod(steps_done, plan.steps_per_epoch)
+        loss, *tallies = mean_row
+        alphas = state.growth(len(self.stepper.growth.layers))
+        return {
+            "phase": plan.phase.name,
+            "epoch": round(steps_done / plan.steps_per_epoch, 3) if rest else whole_epochs,
+            "stage": state.stage + 1,
+            "size": state.pixels(self.side),
+            **{name: getattr(state, name) for name in ("saturation", "contrast", "blur", "months")},
+            "growth": " ".join(f"{alpha:.3g}" for alpha in alphas),
+            "frozen": state.frozen,
+            "kernel": state.kernel,
+            "train_loss": loss,
+            f"train_{plan.task.metric}": plan.task.score(tallies),
+        }
+
+    @torch.no_grad()
+    def evaluation_row(self, steps_done: int) -> dict[str, float]:
+        """The loss and score on clean images, of the network as far as it has grown."""
+        if not (most := self._images_to_watch(steps_done)):
+            return {}
+        plan, pool, rows = self.plan, self.plan.pools.evaluation, []
+        self.network.eval()
+        with (
+            masked_kernels(self.network.backbone, plan.states[steps_done - 1].kernel),
+            torch.backends.cudnn.flags(enabled=True, benchmark=False),
+        ):
+            for part in torch.from_numpy(spread(len(pool), most)).split(2 * plan.batch_size):
+                images, targets = pool.take(part)
+                flips = torch.zeros_like(part, device=images.device)
+                batch = Batch(centre_crop(images, self.side), targets, flips)
+                rows.append(self.stepper.measure(batch))
+        loss, *tallies = torch.cat(rows).mean(0).tolist()
+        return {"eval_loss": loss, f"eval_{plan.task.metric}": plan.task.score(tallies)}
+
+    def filters(self, state: State, number: int) -> dict[str, Tensor]:
+        """Some of the first layer's filters, under a name that sorts by `number`."""
+        with masked_kernels(self.network.backbone, state.kernel):
+            if (filters := self.network.backbone.first_filters()) is None:
+                return {}
+            name = f"{number:03} {self.plan.phase.name}, stage {state.stage + 1}"
+            return {name: filters[:32].to("cpu", copy=True).contiguous()}
+
+    @torch.no_grad()
+    def edge_maps(self) -> dict[str, Tensor]:
+        pool = self.plan.pools.evaluation
+        images, true = pool.take(spread(len(pool), 6))
+        found = self.network.eval()(images).sigmoid()
+        maps = {"image": images, "true edges": true, "predicted": found}
+        return {name: each.float().cpu() for name, each in maps.items()}
+
+    def _images_to_watch(self, steps_done: int) -> int:
+        plan, monitor = self.plan, self.recipe.monitor
+        if steps_done == plan.steps:
+            # The run's own evaluation will supply the last point of the last phase.
+            is_final = plan.index + 1 == len(self.recipe.phases) and plan.phase.source == "given"
+            return 0 if is_final else _ALL
+        if monitor != "light":
+            return _ALL if monitor == "full" else 0
+        interval = ceil(plan.steps / plan.steps_per_epoch / _LIGHT_POINTS) * plan.steps_per_epoch
+        affordable = round(_LIGHT_SHARE * interval * plan.batch_size)
+        return 0 if steps_done % interval else min(max(affordable, 100), 5000)

@@ -1,0 +1,45 @@
+import pytest
+import torch
+
+import neonate
+from neonate.recipe.loading import differences, load_recipe
+from neonate.runs.folder import Run
+from neonate.runs.start import DEVELOPMENTAL
+
+
+def test_the_package_has_its_weights_and_the_recipe_that_made_them():
+    assert sum(path.stat().st_size for path in DEVELOPMENTAL.iterdir()) < 15e6
+    made_by = load_recipe(DEVELOPMENTAL / "recipe.toml")
+    assert made_by.init == "none" and {phase.source for phase in made_by.phases} == {"scenes"}
+    changes = differences(load_recipe("pretrain"), made_by)
+    assert all(builtin == "auto" for builtin, _ in changes.values())
+
+
+def test_the_default_starts_from_them_whitening_and_all(colours):
+    run = neonate.train(colours, epochs=1)
+    stem = "backbone.stem.filters"
+    assert run.summary["init"] == "developmental" and run.summary["init_hash"]
+    assert torch.equal(run.weights()[stem], Run(DEVELOPMENTAL).weights()[stem])
+    assert len(load_recipe(run / "recipe.toml").phases[0].schedule.stages) == 1
+
+
+def test_another_network_starts_from_nothing_and_cannot_take_them(colours):
+    narrow = {"network.width": 0.125}
+    assert neonate.train(colours, epochs=1, settings=narrow).summary["init"] == "none"
+    with pytest.raises(neonate.InputError, match="do not fit"):
+        neonate.train(colours, init="developmental", settings=narrow)
+
+
+def test_imagenet_weights_are_asked_of_timm_by_name(colours, monkeypatch):
+    import timm
+
+    asked, create = [], timm.create_model
+
+    def offline(name, pretrained, **options):
+        asked.append((name, pretrained))
+        return create(name, **options)
+
+    monkeypatch.setattr(timm, "create_model", offline)
+    run = neonate.train(colours, init="imagenet", epochs=1, size=32)
+    neonate.load(run)
+    assert asked == [("resnet18.a1_in1k", True), ("resnet18.a1_in1k", False)]
