@@ -151,7 +151,7 @@ def compare(
     arms: Sequence[str],
     *,
     seeds: int = 3,
-    equal: Literal["epochs", "flops"] = "epochs",
+    equal: Literal["epochs", "flops"] | None = None,
     probe: bool = False,
     out: PathSource | None = None,
     eval: Data | None = None,

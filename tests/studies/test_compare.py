@@ -81,6 +81,13 @@ def test_equal_flops_and_probe_columns(colours):
     assert row["clean"] == row["accuracy"] and "pgd 4/255" in row
 
 
+def test_equal_epochs(colours):
+    result = neonate.compare(
+        colours, ["default", "default,epochs=9"], seeds=1, equal="epochs", settings=SETTINGS
+    )
+    assert [arm.cost["epoch"] for arm in result.arms] == [4, 4]
+
+
 def test_arms_scored_on_different_images_are_refused(colours):
     with pytest.raises(neonate.InputError, match="different images"):
         neonate.compare(

@@ -157,8 +157,8 @@ def compare(
     arms: Annotated[list[str], text("ARM", "A recipe and overrides: default,init=none.", "--arm")],
     seeds: Seeds = 3,
     equal: Annotated[
-        Literal["epochs", "flops"], Option(help="flops: scale arms to the first's compute.")
-    ] = "epochs",
+        Literal["epochs", "flops"] | None, Option(help="Give every arm as much as the first has.")
+    ] = None,
     probe: Annotated[bool, Option("--probe", help="Also probe every run.")] = False,
     out: Out = None,
     eval: Eval = None,

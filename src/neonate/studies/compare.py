@@ -37,14 +37,14 @@ class Study:
     arms: Sequence[Arm]
     seeds: int
     device: torch.device
-    equal: Literal["epochs", "flops"] = "epochs"
+    equal: Literal["epochs", "flops"] | None = None
     probe: bool = False
     caveat: str = ""  # Shown wherever the result is.
 
     def __post_init__(self) -> None:
         if self.seeds < 1:
             raise InputError("--seeds must be at least 1.")
-        if self.equal not in ("epochs", "flops"):
+        if self.equal not in ("epochs", "flops", None):
             raise InputError(f"--equal is 'epochs' or 'flops', not '{self.equal}'.")
         if len({arm.name for arm in self.arms}) < len(self.arms):
             raise InputError("The same arm is given twice. Remove one.")
@@ -60,8 +60,8 @@ class Study:
         for arm in self.arms:
             recipe = arm.recipe.changed(seed=seed, description=self.caveat or arm.name)
             job = plan_job(recipe, self.inputs, self.device)
-            if self.equal == "flops" and jobs:
-                job = self._stretched(job, jobs[0].flops / job.flops)
+            if self.equal and jobs:
+                job = self._stretched(job, self._budget(jobs[0]) / self._budget(job))
             jobs.append(job)
             if _scored_on(job) != _scored_on(jobs[0]):
                 raise InputError(
@@ -69,6 +69,10 @@ class Study:
                     "images. Give them the same data settings, or --eval images that none has seen."
                 )
         return jobs
+
+    def _budget(self, job: Job) -> float:
+        epochs = sum(settled(phase.epochs) for phase in job.recipe.phases)
+        return job.flops if self.equal == "flops" else epochs
 
     def _stretched(self, job: Job, factor: float) -> Job:
         phases = (
