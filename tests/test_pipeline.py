@@ -127,3 +127,5 @@ def test_tensorboard_gets_each_epoch(colours):
     events = EventAccumulator(str(run / "tensorboard")).Reload().Scalars("train/train_loss")
     losses = [float(row["train_loss"]) for row in read_csv(run / "metrics.csv")]
     assert [event.value for event in events] == pytest.approx(losses)
+    events = EventAccumulator(str(run / "tensorboard")).Reload().Scalars("train/eval_accuracy")
+    assert (len(events), events[-1].value) == (3, pytest.approx(run.accuracy))

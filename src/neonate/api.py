@@ -296,7 +296,9 @@ def _run(
     if out is not None:
         out = output_folder(out, "", folders)
         check_output(out, resume)
-        if resume and (out / RECIPE).is_file():
+        # Settings numbered for the default recipe's stages would not fit those that were kept.
+        renumbered = any("stages." in key for key in overrides)
+        if resume and (out / RECIPE).is_file() and not renumbered:
             source = source or out / RECIPE
     recipe = load_recipe(source or ("default" if inputs else "pretrain"), overrides)
     with silenced(quiet or not ranks.leads):

@@ -15,13 +15,13 @@ from neonate.data.prepare import Chosen, Prepared, choose, prepare
 from neonate.data.sources import Data
 from neonate.devices import has_bf16, keep_freed_memory
 from neonate.errors import InputError, missing_extra
-from neonate.models.backbone import Backbone, OwnModule
+from neonate.models.backbone import Backbone
 from neonate.models.network import OUR_MODELS, OWN_MODULE, Architecture
 from neonate.recipe.defaults import GENERATED_SIDE, auto_size, auto_stride, settle_phase
 from neonate.recipe.schema import DataSettings, Phase, Recipe, settled
 from neonate.runs.folder import FORMAT, identities_of
 from neonate.runs.start import Start, choose_start, weights_hash
-from neonate.training.plan import Plan, features_if_possible, plan_phase
+from neonate.training.plan import Plan, features_if_possible, gives_scores, plan_phase
 from neonate.training.pools import Pools
 
 
@@ -74,6 +74,7 @@ class Job:
     @property
     def config(self) -> dict[str, Any]:
         """The content of `config.json`."""
+        generates = any(plan.pools.is_generated for plan in self.plans)
         return {
             "format": FORMAT,
             "architecture": asdict(self.architecture),
@@ -86,6 +87,8 @@ class Job:
                 "levels": self.data.levels if self.data else {},
             },
             "init_hash": self.start_hash,
+            # Each kind of device draws other catalogues from the same seed.
+            "generated_on": self.device.type if generates else None,
             "edges_hash": "".join(plan.pools.fingerprint for plan in self.plans) or None,
         }
 
@@ -128,6 +131,8 @@ def plan_job(
             inherited = identities_of(start.trained_on)
             data = prepare(chosen, recipe.stored_size, recipe.data, recipe.seed, inherited)
         pools = [Pools(recipe, index, data, device) for index in range(len(recipe.phases))]
+        if recipe.init != "none" and recipe.phases[0].schedule.stages[0].scratch_only:
+            say("From weights, the recipe's early stages are passed over. --init none has them.")
         phases = [settle_phase(recipe, index, each.count) for index, each in enumerate(pools)]
         recipe = recipe.changed(
             phases=tuple(_fit_to(phase, backbone, architecture.size, data) for phase in phases)
@@ -152,8 +157,9 @@ def _settle_shape(recipe: Recipe, chosen: Chosen | None, device: torch.device) -
     network, precision = recipe.network, recipe.precision
     if network.stride == "auto":
         network = network.changed(stride=auto_stride(size))
-    if precision == "auto":
-        precision = "bf16" if has_bf16(device) else "fp32"
+    if precision == "bf16" and not has_bf16(device):
+        say(f"The recipe asks for bf16, which {device} here lacks. Training in fp32.")
+    precision = "bf16" if precision != "fp32" and has_bf16(device) else "fp32"
     return recipe.changed(size=size, network=network, precision=precision)
 
 
@@ -161,8 +167,7 @@ def _fit_to(phase: Phase, backbone: Backbone, side: int, data: Prepared | None) 
     """Settle what depends on the images themselves, and on what this model can take."""
     augment, schedule = phase.augment, phase.schedule
     features = features_if_possible(backbone, side)
-    has_no_head = isinstance(backbone, OwnModule) and data and features == (len(data.classes),)
-    if augment.tell_head and has_no_head:
+    if augment.tell_head and data and gives_scores(backbone, features, len(data.classes)):
         augment = augment.changed(flip="none")  # There is no head to tell, so a flip is not safe.
     if augment.flip == "auto":
         upright = phase.source != "given" or data is None or has_upright(data.train)

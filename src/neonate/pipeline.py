@@ -2,8 +2,7 @@
 
 import platform
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -19,13 +18,14 @@ from neonate.files import read_csv, write_csv, write_json, write_text
 from neonate.job import Job
 from neonate.models.network import Network
 from neonate.recipe.loading import as_toml, differences, load_recipe
+from neonate.report.board import tensorboard
 from neonate.report.briefing import job_description
 from neonate.runs import folder as files
 from neonate.runs.classifier import Classifier
 from neonate.runs.folder import Run, claimed, contents
 from neonate.runs.scores import score
 from neonate.runs.start import Start
-from neonate.training.loop import Record, Trainer
+from neonate.training.loop import Record
 from neonate.training.ranks import Ranks
 from neonate.training.session import train_phases
 
@@ -39,7 +39,12 @@ _IMAGE_COLUMNS = (
     "pixel_hash",
     "group",
 )
-_FREE_TO_CHANGE = ("tensorboard", "compile")  # On resuming.
+_FREE_TO_CHANGE = ("tensorboard", "compile", "precision")  # On resuming.
+_MUST_NOT_CHANGE = {
+    "init_hash": "starting weights",
+    "edges_hash": "edge images",
+    "generated_on": "kind of device that generates the images",
+}
 
 
 def check_output(folder: Path, resume: bool) -> None:
@@ -76,12 +81,13 @@ def run_job(job: Job, folder: Path, resume: bool, started: float | None = None) 
         def save(content: dict[str, Any]) -> None:
             run.save_checkpoint(content | {"total_seconds": perf_counter() - started})
 
-        with _watcher(run, job.recipe.tensorboard and ranks.leads) as watch:
+        with tensorboard(run / "tensorboard", job.recipe.tensorboard and ranks.leads) as log:
             network, record = train_phases(
-                job.recipe, job.plans, job.backbone, job.device, ranks, checkpoint, save, watch
+                job.recipe, job.plans, job.backbone, job.device, ranks, checkpoint, save, log
             )
-        if ranks.leads:
-            _finish(run, job, network, record, ranks, started)
+            if ranks.leads:
+                _finish(run, job, network, record, ranks, started)
+                log(record.rows)
         ranks.from_leader(None)
     return run
 
@@ -110,8 +116,8 @@ def _changes(run: Run, job: Job) -> list[str]:
         for key, (old, new) in settings.items()
         if key not in _FREE_TO_CHANGE
     ]
-    for key, what in (("init_hash", "starting weights"), ("edges_hash", "edge images")):
-        if run.config[key] != job.config[key]:
+    for key, what in _MUST_NOT_CHANGE.items():
+        if run.config.get(key) != job.config[key]:
             changes.append(f"the {what} changed")
     before, now = read_csv(run / files.IMAGES), _image_rows(job)
     # By content, so that the data may move to another place or machine.
@@ -154,28 +160,6 @@ def _image_rows(job: Job, probabilities: np.ndarray | None = None) -> list[dict[
             row["prediction"] = job.data.classes[each.argmax()]
             row["probability"] = round(float(each.max()), 4)
     return rows
-
-
-@contextmanager
-def _watcher(run: Run, tensorboard: bool) -> Iterator[Callable[[Trainer], None]]:
-    """Yield a function that logs each new row of metrics to TensorBoard."""
-    if not tensorboard:
-        yield lambda trainer: None
-        return
-    from torch.utils.tensorboard import SummaryWriter
-
-    logged = 0
-
-    def watch(trainer: Trainer) -> None:
-        nonlocal logged
-        for row in trainer.record.rows[logged:]:
-            logged += 1
-            for key, value in row.items():
-                if isinstance(value, int | float):
-                    writer.add_scalar(f"{row['phase']}/{key}", value, logged)
-
-    with SummaryWriter(run / "tensorboard", purge_step=0) as writer:
-        yield watch
 
 
 def _finish(

@@ -67,6 +67,11 @@ def test_extending_changes_only_what_is_named():
     assert list(differences(load_recipe("speedrun"), load_recipe("mine.toml"))) == ["optimizer.lr"]
 
 
+def test_new_phases_inherit_the_shared_settings():
+    Path("mine.toml").write_text('extends = "speedrun"\n[[phases]]\nepochs = 1\n')
+    assert list(differences(load_recipe("speedrun"), load_recipe("mine.toml"))) == ["epochs"]
+
+
 def test_a_recipe_cannot_extend_itself():
     Path("mine.toml").write_text('extends = "mine.toml"')
     with pytest.raises(InputError, match="extends itself"):

@@ -131,6 +131,19 @@ def test_resuming_says_what_changed(colours, monkeypatch):
     assert neonate.train(data, resume=True).is_finished
 
 
+def test_the_same_call_resumes_though_stages_were_passed_over(colours, monkeypatch):
+    options = {
+        "epochs": 2,
+        "out": "run",
+        "device": "cpu",
+        "settings": {"schedule.stages.2.blur": 1},
+    }
+    with monkeypatch.context() as patch, pytest.raises(Interrupted):
+        every(2, press_ctrl_c, patch)
+        neonate.train(colours, **options)
+    assert neonate.train(colours, resume=True, **options).is_finished
+
+
 def test_a_folder_is_never_overwritten_or_shared(colours, trained):
     with pytest.raises(InputError, match="already holds a run"):
         neonate.train(colours, out=trained)

@@ -4,6 +4,7 @@ import io
 import os
 import shlex
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
@@ -43,4 +44,5 @@ def _how_to_resume(folder: Path | None) -> str:
     launcher = ["neonate"]
     if (processes := os.environ.get("LOCAL_WORLD_SIZE", "1")) != "1":
         launcher = ["torchrun", "--nproc-per-node", processes, "-m", "neonate"]
-    return f" To resume, run:\n{shlex.join(launcher + words)}"
+    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    return f" To resume, run:\n{join(launcher + words)}"

@@ -79,6 +79,8 @@ class Schedule:
     def __post_init__(self) -> None:
         if all(stage.scratch_only for stage in self.stages):
             raise ValueError("stages must hold at least one stage that is not scratch_only")
+        if any(after.scratch_only > before.scratch_only for before, after in pairwise(self.stages)):
+            raise ValueError("scratch_only stages must come first")
         if any(after.grown < before.grown for before, after in pairwise(self.stages)):
             raise ValueError("grown must not fall from one stage to the next")
         if "months" in self.smooth and any(stage.months is None for stage in self.stages):

@@ -1,4 +1,4 @@
-"""What each "auto" becomes. The rules see the data but never the machine."""
+"""What each "auto" becomes. These rules see the data but never the machine."""
 
 from dataclasses import replace
 
@@ -17,7 +17,7 @@ GENERATED_SIDE = 64  # Stands in for the typical side of the images when all are
 
 def auto_size(recipe: Recipe, typical_side: float) -> int:
     if recipe.model == "module":
-        return max(8, round(typical_side))
+        return min(max(8, round(typical_side)), 256)
     if recipe.init == "imagenet":
         least, most = 128, 128
     elif recipe.model == "fast":
@@ -39,12 +39,15 @@ def settle_phase(recipe: Recipe, index: int, images: int) -> Phase:
     phase = recipe.phases[index]
     batch_size = _auto_batch_size(images) if phase.batch_size == "auto" else phase.batch_size
     has_weights = recipe.init != "none" or index > 0
-    stages = (each for each in phase.schedule.stages if not (has_weights and each.scratch_only))
+    stages = phase.schedule.stages
+    if has_weights and stages[0].scratch_only:
+        first, *rest = (stage for stage in stages if not stage.scratch_only)
+        stages = (replace(first, fade=0.0), *rest)  # Trained layers need not fade in again.
     return phase.changed(
         epochs=_auto_epochs(images, has_weights) if phase.epochs == "auto" else phase.epochs,
         batch_size=min(batch_size, images),
         optimizer=_settle_optimizer(phase.optimizer, recipe.model, has_weights),
-        schedule=replace(phase.schedule, stages=tuple(stages)),
+        schedule=replace(phase.schedule, stages=stages),
     )
 
 

@@ -28,6 +28,7 @@ def builtin_names() -> list[str]:
 def load_recipe(source: RecipeSource, overrides: Mapping[str, Any] | None = None) -> Recipe:
     """A built-in recipe or a file, with dotted settings such as `optimizer.lr` replaced."""
     table = as_table(source) if isinstance(source, Recipe) else _read(find(source), ())
+    table = _with_phases(table)
     for key, value in (overrides or {}).items():
         _override(table, key, value)
     try:
@@ -96,25 +97,33 @@ def _flatten(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
 
 
 def _read(path: Path, extending: tuple[Path, ...]) -> Table:
-    """The file as a table with explicit phases, laid over the recipe that it extends."""
+    """The file as a table, laid over the recipe that it extends."""
     if path.resolve() in extending:
         raise InputError(f"Recipe '{path}' extends itself. Remove the loop.")
     try:
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise InputError(f"Recipe '{path}' is not TOML in UTF-8: {error}.") from None
-    base: Table = {"phases": [{}]}
+    base: Table = {}
     if "extends" in table:
         base = _read(find(str(table.pop("extends")), path.parent), (*extending, path.resolve()))
-    shared = {key: table.pop(key) for key in list(table) if key in Phase.model_fields}
-    own = table.pop("phases", None)
-    if own is None:
-        phases = [_merge(phase, shared) for phase in base["phases"]]
-    elif isinstance(own, list) and all(isinstance(phase, dict) for phase in own):
-        phases = [_merge(shared, phase) for phase in own]
-    else:
+    phases = table.get("phases", [{}])
+    if not (isinstance(phases, list) and all(isinstance(phase, dict) for phase in phases)):
         raise InputError(f"Recipe '{path}': start each phase with [[phases]].")
-    return _merge(base, table) | {"phases": phases}
+    if "phases" in base and "phases" not in table:  # Its settings win over inherited phases' own.
+        base["phases"] = [_merge(phase, _phase_settings(table)) for phase in base["phases"]]
+    return _merge(base, table)
+
+
+def _phase_settings(table: Table) -> Table:
+    return {key: value for key, value in table.items() if key in Phase.model_fields}
+
+
+def _with_phases(table: Table) -> Table:
+    """Move the phase settings at the top level into each phase."""
+    shared = _phase_settings(table)
+    phases = [_merge(shared, phase) for phase in table.get("phases", [{}])]
+    return {key: value for key, value in table.items() if key not in shared} | {"phases": phases}
 
 
 def _merge(base: Table, over: Table) -> Table:

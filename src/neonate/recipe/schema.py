@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 
 def settled(value: T | Auto) -> T:
-    """A setting that `defaults.settle` has already replaced with a value."""
+    """A setting that planning has already replaced with a value."""
     assert value != "auto"
     return value  # type: ignore[return-value]
 
@@ -73,10 +73,16 @@ class Optimizer(Settings):
     head_lr: Positive | Auto = "auto"
     bias_lr: Positive | Auto = "auto"
     momentum: Annotated[float, Field(gt=0, lt=1)] | Auto = "auto"
-    weight_decay: Annotated[float, Field(ge=0)] = 0.0  # Muon holds each norm fixed instead.
+    weight_decay: Annotated[float, Field(ge=0)] = 0.0  # Muon caps each norm instead.
     warmup: Fraction = 0.0
     decay: Literal["linear", "cosine", "steps"] = "linear"
     drops: tuple[Share, ...] = ()  # With "steps", the rate is divided by 10 at each progress here.
+
+    @model_validator(mode="after")
+    def _drops_are_used(self) -> Self:
+        if self.drops and self.decay != "steps":
+            raise ValueError("drops need decay = 'steps'")
+        return self
 
 
 class Augment(Settings):
@@ -158,6 +164,8 @@ class Recipe(Settings):
         end = last.schedule.at(1)
         if last.task == "classes" and (end.grown < 1 or end.kernel != "full"):
             raise ValueError("the last stage must have grown = 1 and kernel = 'full'")
+        if self.margin > 1 and any(phase.task == "edges" for phase in self.phases):
+            raise ValueError("task 'edges' needs margin = 1")
         if self.views > 1 and last.augment.flip == "none":
             raise ValueError("views above 1 mirror the image: set views = 1, or an augment.flip")
         return self

@@ -71,8 +71,7 @@ class Study:
         return jobs
 
     def _budget(self, job: Job) -> float:
-        epochs = sum(settled(phase.epochs) for phase in job.recipe.phases)
-        return job.flops if self.equal == "flops" else epochs
+        return job.flops if self.equal == "flops" else settled(job.recipe.phases[-1].epochs)
 
     def _stretched(self, job: Job, factor: float) -> Job:
         phases = (

@@ -26,6 +26,7 @@ class Row:
     name: str
     arm: str  # "{form}" stands for "cifar" or "imagenet".
     published: tuple[float, ...] = ()  # In percent, on each of `_SETS` that the paper used.
+    first_phase: int = 0
 
 
 def _growing(name: str, off: str, *published: float) -> Row:
@@ -75,7 +76,7 @@ TABLES: dict[str, Sequence[Row]] = {
         _stock("no-contrast", "resnet50", "contrast", 94.55, 73.93, 77.17),
         Row("receptive-field", "jaiswal-kernels-{form}", (94.50, 73.89, 75.40)),
     ),
-    "dpt": (Row("vanilla", "dpt-vanilla"), Row("dpt", "dpt")),
+    "dpt": (Row("vanilla", "dpt", first_phase=-1), Row("dpt", "dpt")),
 }
 
 
@@ -106,6 +107,8 @@ def paper_study(
     departures: list[str] = []
     for row in rows:
         text = row.arm.format(form=form)
+        if fixed := [key for key in overrides if f",{key}=" in text]:
+            raise InputError(f"The rows of {table} differ in {some(fixed)}, so it cannot be set.")
         as_published = parse_arm(text, {})
         size = {} if table == "dpt" else {"size": _size_for(side, as_published)}
         recipe = parse_arm(text, {"monitor": "full", **size, **overrides})
@@ -114,7 +117,7 @@ def paper_study(
         phases = tuple(each.changed(epochs=settled(each.epochs) * scale) for each in recipe.phases)
         figures = dict(zip(_SETS, row.published, strict=False))
         published = figures[paper_set] / 100 if paper_set in figures else None
-        arms.append(Arm(row.name, recipe.changed(phases=phases), published))
+        arms.append(Arm(row.name, recipe.changed(phases=phases[row.first_phase :]), published))
 
     reasons = [f"{scale:g} of the paper's length"] if scale != 1 else []
     if changed := sorted({key for key in departures if key not in ("data.classes", "data.edges")}):

@@ -73,6 +73,8 @@ class Trainer:
         if record.history is None:
             record.history = torch.tensor([_UNSEEN, 0.0]).repeat(2, plan.pools.count, 1)
         history = record.history = record.history.to(self.device)
+        # Dropout on a GPU. On the CPU it is seeded each step, so that resuming is exact.
+        torch.manual_seed(seed_from(self.recipe.seed, plan.index, record.step, 3, self.ranks.rank))
         epoch = None
         bar = progress(
             plan.phase.name.capitalize(), sum(plan.flops), sum(plan.flops[: record.step])
@@ -100,12 +102,10 @@ class Trainer:
                         self._end_epoch(position + 1)
                 advance(plan.flops[step])
                 after_step(self)
-        self.stepper.finish()
 
     def _learn(self, step: int, epoch: Epoch, position: int) -> Tensor:
         """One step. Gives each image's loss and tallies, from every rank."""
         plan, ranks, state = self.plan, self.ranks, self.plan.states[step]
-        # Dropout's randomness, so that a resumed run repeats an unbroken one.
         seed = seed_from(self.recipe.seed, plan.index, step, 2, ranks.rank)
         torch.default_generator.manual_seed(seed)
         self.optimizers.set_rate(rate_at(plan.phase.optimizer, step / plan.steps, plan.steps))

@@ -32,7 +32,7 @@ def orthogonalize(matrix: Tensor) -> Tensor:
 
 
 class Muon(torch.optim.Optimizer):
-    """Orthogonalised momentum, with each weight's norm held fixed.
+    """Orthogonalised momentum, with each weight's norm capped at its first value.
 
     The rate is the step's size relative to the weight, so it means the same in any network.
     `torch.optim.Muon` takes no convolutions and always computes in bf16.
@@ -42,21 +42,20 @@ class Muon(torch.optim.Optimizer):
         super().__init__(weights, {"lr": lr, "momentum": momentum})
         self.dtype = dtype
         self.update: Callable[..., None] = _muon_update
+        for group in self.param_groups:
+            for weight in group["params"]:
+                # The floor lets a weight that starts at zero leave it.
+                norm = weight.detach().norm().clamp(min=0.05 * len(weight) ** 0.5)
+                self.state[weight] = {"velocity": torch.zeros_like(weight), "norm": norm}
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
         for group in self.param_groups:
+            lr, momentum = group["lr"], group["momentum"]
             for weight in group["params"]:
-                if weight.grad is None:
-                    continue
-                if not (state := self.state[weight]):
-                    state["velocity"] = torch.zeros_like(weight)
-                    # The floor lets a weight that starts at zero leave it.
-                    state["norm"] = weight.norm().clamp(min=0.05 * len(weight) ** 0.5)
-                self.update(
-                    weight, weight.grad, **state, lr=group["lr"], momentum=group["momentum"],
-                    dtype=self.dtype,
-                )  # fmt: skip
+                if weight.grad is not None:
+                    velocity, norm = self.state[weight]["velocity"], self.state[weight]["norm"]
+                    self.update(weight, weight.grad, velocity, norm, lr, momentum, self.dtype)
 
 
 def _muon_update(
@@ -82,7 +81,7 @@ class Optimizers:
 
     def __init__(self, network: Network, settings: Optimizer, precision: str) -> None:
         learning = [weight for weight in network.parameters() if weight.requires_grad]
-        device = learning[0].device
+        device, momentum = learning[0].device, settled(settings.momentum)
 
         def group(weights: list[nn.Parameter], lr: Any) -> dict[str, Any]:
             return {"params": weights, "lr": torch.tensor(lr, device=device), "peak": lr}
@@ -90,14 +89,13 @@ class Optimizers:
         def adam(*groups: dict[str, Any]) -> torch.optim.Optimizer:
             return torch.optim.AdamW(
                 groups,
-                betas=(0.9, 0.999) if settings.name == "adam" else (0.85, 0.99),
+                betas=(momentum, 0.999) if settings.name == "adam" else (0.85, 0.99),
                 weight_decay=settings.weight_decay,
                 fused=True,
                 capturable=device.type == "cuda",
             )
 
         self.parts: list[torch.optim.Optimizer]
-        momentum = settled(settings.momentum)
         if settings.name == "adam":
             self.parts = [adam(group(learning, settings.lr))]
         elif settings.name == "sgd":

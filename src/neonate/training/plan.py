@@ -65,7 +65,7 @@ def plan_phase(recipe: Recipe, index: int, pools: Pools, backbone: Backbone, cla
             f"Model '{recipe.model}' cannot take {side} px images of 3 float32 channels "
             f"({str(error).splitlines()[0]}). Change --size or the model."
         ) from error
-    head = _head_shape(phase, features, sum(counts), side, isinstance(backbone, OwnModule))
+    head = _head_shape(phase, features, sum(counts), side, backbone)
 
     network = Network(trial, head.build()).eval()
     costs: dict[object, int] = {}
@@ -102,12 +102,17 @@ def features_if_possible(backbone: Backbone, side: int) -> tuple[int, ...] | Non
         return None
 
 
+def gives_scores(backbone: Backbone, features: tuple[int, ...] | None, classes: int) -> bool:
+    """Whether this is the user's module, and needs no head."""
+    return isinstance(backbone, OwnModule) and features == (classes,)
+
+
 def _head_shape(
-    phase: Phase, features: tuple[int, ...], outputs: int, side: int, is_own: bool
+    phase: Phase, features: tuple[int, ...], outputs: int, side: int, backbone: Backbone
 ) -> HeadShape:
     if phase.task == "edges":
         return HeadShape("edges", features, side)
-    if is_own and features == (outputs,):
+    if gives_scores(backbone, features, outputs):
         return HeadShape("none", features, outputs)
     flips = FLIP_COUNTS[phase.augment.flip] if phase.augment.tell_head else 1
     return HeadShape("classes", features, outputs, phase.hidden, phase.dropout, flips)

@@ -80,6 +80,7 @@ class Pools:
         else:
             self._generator = Generator(phase, recipe.stored_size, recipe.seed, device)
         self.count = len(self._decoded[0]) if self._decoded else phase.world.images
+        self.is_generated = not self._decoded
         self._latest: tuple[int, Pool] | None = None
 
     def training(self, epoch: int) -> Pool:

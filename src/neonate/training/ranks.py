@@ -3,6 +3,7 @@
 import atexit
 import os
 from dataclasses import dataclass
+from importlib import import_module
 from typing import TypeVar
 
 import torch
@@ -22,6 +23,8 @@ class Ranks:
         if int(os.environ.get("WORLD_SIZE", 1)) == 1:
             return cls()
         if not distributed.is_initialized():
+            # Imported later, this keeps the group alive, and its threads can abort the exit.
+            import_module("torch.distributed.nn")
             if device.type == "cuda":
                 torch.cuda.set_device(device)
             distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")

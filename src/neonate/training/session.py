@@ -3,7 +3,7 @@
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from time import monotonic, perf_counter
 from typing import Any
 
@@ -31,9 +31,9 @@ def train_phases(
     ranks: Ranks,
     checkpoint: Checkpoint | None,
     save: Callable[[Checkpoint], None],
-    watch: Callable[[Trainer], None],
+    log: Callable[[list[dict[str, Any]]], None],
 ) -> tuple[Network, Record]:
-    """`save` gets a checkpoint now and then, and at the end. `watch` is called after each step."""
+    """`save` gets a checkpoint now and then, and at the end. `log` gets the metrics so far."""
     if min(plan.batch_size for plan in plans) < 2 * ranks.count:
         raise InputError(f"batch_size must be at least 2 for each of the {ranks.count} processes.")
     record = Record(**checkpoint["record"]) if checkpoint else Record()
@@ -46,7 +46,7 @@ def train_phases(
 
     def after_step(trainer: Trainer) -> None:
         nonlocal saved_at
-        watch(trainer)
+        log(record.rows)
         is_end = record.step == trainer.plan.steps and record.phase == len(plans) - 1
         if ranks.leads and (signals or is_end or monotonic() - saved_at > CHECKPOINT_SECONDS):
             with trainer.paused():
@@ -57,7 +57,12 @@ def train_phases(
             raise KeyboardInterrupt
 
     # One rank cannot stop between steps without the others, so those stop at once.
-    with _deferred_signals(ranks.count == 1) as signals, torch.random.fork_rng(devices=[]):
+    with (
+        _deferred_signals(ranks.count == 1) as signals,
+        torch.random.fork_rng(devices=[]),
+        # Streams and graphs belong to the current card, whichever the tensors are on.
+        torch.cuda.device(device) if device.type == "cuda" else nullcontext(),
+    ):
         for plan in plans[record.phase :]:
             if plan.index > record.phase:
                 record.phase, record.step, record.history = plan.index, 0, None
@@ -66,7 +71,10 @@ def train_phases(
                 trainer.network.load_state_dict(checkpoint["network"])
                 trainer.optimizers.restore(checkpoint["optimizers"])
                 checkpoint = None
-            trainer.run(after_step)
+            try:
+                trainer.run(after_step)
+            finally:
+                trainer.stepper.finish()
             plan.pools.release()
     return trainer.network, record
 
