@@ -20,10 +20,12 @@ class ClassHead(nn.Module):
         super().__init__()
         self.hidden = nn.Sequential()
         for width in hidden:
-            self.hidden.extend([nn.Linear(features, width), nn.ReLU(), nn.Dropout(dropout)])
+            layer = nn.Linear(features, width)
+            nn.init.kaiming_normal_(layer.weight)
+            self.hidden.extend([layer, nn.ReLU(), nn.Dropout(dropout)])
             features = width
         self.scores = nn.Linear(features, outputs)
-        nn.init.normal_(self.scores.weight, std=1 / features)
+        nn.init.normal_(self.scores.weight, std=features**-0.5 if hidden else 1 / features)
         nn.init.zeros_(self.scores.bias)
         self.by_flip = nn.Parameter(torch.zeros(flips * outputs, features)) if flips > 1 else None
 

@@ -67,7 +67,7 @@ class DptNetwork(Backbone):
             layers = nn.Sequential()
             for inputs, outputs in pairwise(channels):
                 convolution = nn.Conv2d(inputs, outputs, 3, padding=1)
-                nn.init.xavier_uniform_(convolution.weight)  # As Keras starts it.
+                nn.init.kaiming_normal_(convolution.weight)
                 nn.init.zeros_(convolution.get_parameter("bias"))
                 layers.extend([convolution, nn.ReLU(inplace=True)])
             return layers.append(nn.MaxPool2d(2))
@@ -78,7 +78,9 @@ class DptNetwork(Backbone):
         )
 
     def maps(self, images: Tensor) -> Tensor:
-        return self.appended(self.encoder(images))
+        # With no BatchNorm, the shapes' random backgrounds would otherwise hold it at chance.
+        centred = 4 * (images - images.mean((2, 3), keepdim=True))
+        return self.appended(self.encoder(centred))
 
     def forward(self, images: Tensor) -> Tensor:
         return self.maps(images).flatten(1)
