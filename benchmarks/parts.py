@@ -13,8 +13,8 @@ PARTS = {
     "focus": "focus=1",
     "development": "schedule.off=[size,saturation,contrast,grown,frozen]",
 }
-options = arguments(__doc__, set="cifar10", without=list(PARTS), seeds=3, out="runs")
-arms = ["speedrun", *(f"speedrun,{PARTS[part]}" for part in options.without)]
+options = arguments(__doc__, set="cifar10", without=list(PARTS), seeds=3, out="runs", arm="speedrun")
+arms = [options.arm, *(f"{options.arm},{PARTS[part]}" for part in options.without)]
 print(
     neonate.compare(
         options.data / options.set,

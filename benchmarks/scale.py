@@ -40,6 +40,7 @@ for count in arguments(__doc__, data=False, counts=[10_000, 100_000]).counts:
     with scratch() as folder:
         write_images(folder / "data", count)
         words = ["train", folder / "data", "--epochs", "1", "--out", folder / "run"]
+        words += ["--set", "network.width=0.25"]  # So that the network does not hide the data.
         own, mapped = peak_megabytes(NEONATE + words)
         summary = json.loads((folder / "run/summary.json").read_text())
         print(

@@ -3,9 +3,10 @@
 from common import arguments, mean_of, scratch, train_command
 
 import neonate
+from neonate.recipe.loading import parse_settings
 
-options = arguments(__doc__, seeds=[0, 1, 2], warm=0, compile="auto")
-data, settings = options.data / "cifar10", {"compile": options.compile}
+options = arguments(__doc__, seeds=[0, 1, 2], warm=0, set=["compile=auto"])
+data, settings = options.data / "cifar10", parse_settings(options.set)
 
 
 def report(name, summaries):
@@ -23,7 +24,7 @@ with scratch() as folder:
     runs = []
     for seed in options.seeds:
         words = ["--recipe", "speedrun", "--init", "none", "--seed", seed]
-        words += ["--set", f"compile={options.compile}"]
+        words += [word for setting in options.set for word in ("--set", setting)]
         runs.append(train_command(data, folder / str(seed), *words))
         report(f"Command, seed {seed}", runs[-1:])
     report("Command, all seeds", runs)

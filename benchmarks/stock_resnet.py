@@ -1,6 +1,6 @@
 """A stock timm ResNet-18, trained from scratch for a set time in a plain PyTorch loop.
 
-It gets the same decoded images, flips, bf16, channels-last and allocator settings as neonate.
+It gets the same decoded images, flips, mild crops, bf16, layout and allocator settings as neonate.
 """
 
 from time import perf_counter
@@ -26,7 +26,8 @@ def accuracy_after(seconds, folder, size, lr, seed):
     train, held = data.train, data.evaluation.images
     images = (as_batch(torch.from_numpy(train.read(slice(None)))) - 0.47) / 0.25
     labels = torch.from_numpy(train.targets(data.classes))
-    steps = [v2.RandomResizedCrop(size, (0.5, 1)), v2.RandomHorizontalFlip()]
+    crop = v2.RandomResizedCrop(size, (0.8, 1), (0.95, 1.05))
+    steps = [v2.RandomApply([crop], 0.7), v2.RandomHorizontalFlip()]
     if not has_upright(train):
         steps += [v2.RandomVerticalFlip(), v2.RandomApply([lambda batch: batch.mT])]
     augment = v2.Compose(steps)

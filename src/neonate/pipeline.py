@@ -172,11 +172,12 @@ def _finish(
     run.save_weights(record.filters, files.FILTERS)
     if record.edge_maps:
         run.save_weights(record.edge_maps, files.EDGE_MAPS)
-    summary: dict[str, Any] = {}
     probabilities = None
-    if job.data is None:
-        metric = job.plans[-1].task.metric
-        summary[metric] = record.rows[-1][f"eval_{metric}"]
+    if job.data is None:  # The last value of each metric, from whichever phase had it.
+        metrics = [plan.task.metric for plan in job.plans]
+        summary = {
+            name: row[f"eval_{name}"] for row in record.rows for name in metrics if f"eval_{name}" in row
+        }
     else:
         summary, probabilities = _evaluate(job, network)
         record.rows[-1]["eval_accuracy"] = summary["accuracy"]

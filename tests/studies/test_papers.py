@@ -87,7 +87,8 @@ def test_the_dpt_benchmark_with_edges_in_bipeds_layout(colours):
     settings |= {"optimizer.lr": 0.003}
     pretrained = neonate.pretrain(recipe="dpt", data="biped", settings=settings)
     *_, edges, shapes = read_csv(pretrained / "metrics.csv")
-    assert float(edges["eval_f_score"]) > 0.8 and shapes["phase"] == "shapes"
+    assert pretrained.summary["f_score"] == float(edges["eval_f_score"]) > 0.8
+    assert shapes["phase"] == "shapes"
     assert "Predicted edges" in (pretrained / "report.html").read_text()
     with pytest.raises(neonate.InputError, match="pre-training run"):
         neonate.load(pretrained)

@@ -15,8 +15,9 @@ def unknown_line(classes: Sequence[str]) -> str:
 def score_lines(summary: dict[str, Any]) -> list[str]:
     """The closing summary of a run, or the result of `evaluate`."""
     if "per_class" not in summary:
-        metric = "accuracy" if "accuracy" in summary else "f_score"
-        return [f"{metric.capitalize()} on images not trained on: {percent(summary[metric])}."]
+        names = {"f_score": "Boundary F-score", "accuracy": "Accuracy"}
+        found = [key for key in names if key in summary]
+        return [f"{names[key]} on images not trained on: {percent(summary[key])}." for key in found]
     low, high = map(percent, summary["accuracy_interval"])
     weakest = summary["per_class"][summary["weakest_class"]]
     lines = [
