@@ -13,7 +13,9 @@ PARTS = {
     "focus": "focus=1",
     "development": "schedule.off=[size,saturation,contrast,grown,frozen]",
 }
-options = arguments(__doc__, set="cifar10", without=list(PARTS), seeds=3, out="runs", arm="speedrun")
+options = arguments(
+    __doc__, set="cifar10", without=list(PARTS), seeds=3, out="runs", arm="speedrun"
+)
 arms = [options.arm, *(f"{options.arm},{PARTS[part]}" for part in options.without)]
 print(
     neonate.compare(

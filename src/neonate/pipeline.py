@@ -176,7 +176,10 @@ def _finish(
     if job.data is None:  # The last value of each metric, from whichever phase had it.
         metrics = [plan.task.metric for plan in job.plans]
         summary = {
-            name: row[f"eval_{name}"] for row in record.rows for name in metrics if f"eval_{name}" in row
+            name: row[f"eval_{name}"]
+            for row in record.rows
+            for name in metrics
+            if f"eval_{name}" in row
         }
     else:
         summary, probabilities = _evaluate(job, network)
