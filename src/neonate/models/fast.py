@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from neonate.development.growth import FadeIn
+from neonate.models import fourier
 from neonate.models.backbone import Backbone, Normalize
 
 _PATCH = 2
@@ -39,28 +40,37 @@ class Whitening(nn.Module):
 class Layer(nn.Module):
     """Convolution, an optional pool, BatchNorm without a scale, and SiLU."""
 
-    def __init__(self, inputs: int, outputs: int, pool: bool = False) -> None:
+    def __init__(self, inputs: int, outputs: int, kernel: int = 3, pool: bool = False) -> None:
         super().__init__()
         self.pool = pool
-        self.conv = nn.Conv2d(inputs, outputs, 3, padding=1, bias=False)
+        self.conv = nn.Conv2d(inputs, outputs, kernel, padding=kernel - 2, bias=False)
         nn.init.dirac_(self.conv.weight.detach()[:inputs])
         self.norm = nn.BatchNorm2d(outputs, momentum=0.2)
         del self.norm.weight
         self.norm.register_buffer("weight", torch.ones(outputs))
 
     def forward(self, x: Tensor) -> Tensor:
-        x = self.conv(x)
+        x = self._convolve(x)
         if self.pool and min(x.shape[-2:]) > 1:
             x = F.max_pool2d(x, 2)
         return F.silu(self.norm(x))
+
+    def _convolve(self, x: Tensor) -> Tensor:
+        if self.conv.kernel_size == (2, 2):
+            # From an odd side, the pool is left half the side, as it is after a 3x3.
+            top, left = (int(side % 2 == 0 or side == 1) for side in x.shape[-2:])
+            return self.conv(F.pad(x, (left, 0, top, 0)) if top or left else x)
+        if fourier.is_faster(x, self.conv.out_channels):
+            return fourier.convolve(x, self.conv.weight)
+        return self.conv(x)
 
 
 class Group(nn.Module):
     """Halves the map, then refines it with layers that can grow in."""
 
-    def __init__(self, inputs: int, outputs: int, depth: int) -> None:
+    def __init__(self, inputs: int, outputs: int, depth: int, entry_kernel: int) -> None:
         super().__init__()
-        self.entry = Layer(inputs, outputs, pool=True)
+        self.entry = Layer(inputs, outputs, entry_kernel, pool=True)
         self.refine = nn.Sequential(*(FadeIn(Layer(outputs, outputs)) for _ in range(depth)))
 
     def forward(self, x: Tensor) -> Tensor:
@@ -69,11 +79,14 @@ class Group(nn.Module):
 
 
 class FastNetwork(Backbone):
-    def __init__(self, channels: Sequence[int], depths: Sequence[int], stride: int) -> None:
+    def __init__(
+        self, channels: Sequence[int], depths: Sequence[int], stride: int, entry_kernel: int
+    ) -> None:
         super().__init__()
         self.stem = Whitening(stride)
         inputs = (2 * _PATCH_VALUES, *channels[:-1])
-        self.groups = nn.Sequential(*map(Group, inputs, channels, depths))
+        shapes = zip(inputs, channels, depths, strict=True)
+        self.groups = nn.Sequential(*(Group(*shape, entry_kernel) for shape in shapes))
 
     def maps(self, images: Tensor) -> Tensor:
         return self.groups(self.stem(images))

@@ -23,13 +23,14 @@ class Architecture:
     depths: tuple[int, ...]
     stride: int
     form: str
+    entry_kernel: int = 3
 
     def build(self, module: nn.Module | None = None, imagenet: bool = False) -> Backbone:
         if module is not None:
             return OwnModule(module)
         if self.model == "fast":
             channels = [widened(each, self.width) for each in self.channels]
-            return FastNetwork(channels, self.depths, self.stride)
+            return FastNetwork(channels, self.depths, self.stride, self.entry_kernel)
         if self.model == "growing-vgg":
             return GrowingVgg(self.width)
         if self.model == "dpt":

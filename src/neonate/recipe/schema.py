@@ -36,6 +36,7 @@ class NetworkSettings(Settings):
     channels: Annotated[tuple[Count, ...], Field(min_length=1)] = (64, 128, 256, 384)
     depths: tuple[Annotated[int, Field(ge=0)], ...] = (1, 2, 2, 1)
     stride: Literal[1, 2] | Auto = "auto"
+    entry_kernel: Literal[2, 3] = 3  # Of the convolution before each group's pool.
     # timm's ResNets, DenseNets and VGGs: "small" is the form for 32 px images.
     form: Literal["standard", "small"] = "standard"
 

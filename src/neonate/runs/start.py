@@ -62,7 +62,8 @@ def choose_start(recipe: Recipe) -> tuple[Recipe, Start]:
     recipe = recipe.changed(init=init if init == "developmental" else str(run.folder.resolve()))
     if not names_model:
         theirs = run.config["architecture"]
-        shape = {name: theirs[name] for name in ("width", "channels", "depths", "form")}
+        shared = theirs.keys() & NetworkSettings.model_fields.keys() - {"stride"}
+        shape = {name: theirs[name] for name in shared}
         recipe = recipe.changed(model=theirs["model"], network=NetworkSettings(**shape))
     return recipe, Start(run, run.trained_on())
 
