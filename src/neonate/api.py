@@ -76,21 +76,34 @@ def pretrain(
 
 
 def load(
-    run: PathSource, *, model: nn.Module | None = None, device: str | None = None
+    run: PathSource,
+    *,
+    model: nn.Module | None = None,
+    device: str | None = None,
+    exact: bool = False,
 ) -> Classifier:
-    """A run's classifier. A run of your own module needs a fresh one as `model`."""
+    """A run's classifier. A run of your own module needs a fresh one as `model`.
+
+    `exact` keeps large jobs in fp32, where they might run in bf16 and give the same labels.
+    """
     from neonate.devices import choose_device
     from neonate.runs.classifier import Classifier
     from neonate.runs.folder import Run
 
-    return Classifier.load(Run.open(run), choose_device(device), model)
+    classifier = Classifier.load(Run.open(run), choose_device(device), model)
+    classifier.exact = exact
+    return classifier
 
 
 def predict(
-    run: PathSource, *images: Any, model: nn.Module | None = None, device: str | None = None
+    run: PathSource,
+    *images: Any,
+    model: nn.Module | None = None,
+    device: str | None = None,
+    exact: bool = False,
 ) -> list[Prediction]:
     """Label files, folders, PIL images, arrays or tensors."""
-    return load(run, model=model, device=device).predict(images)
+    return load(run, model=model, device=device, exact=exact).predict(images)
 
 
 def evaluate(

@@ -96,6 +96,9 @@ def predict(
     paths: Annotated[list[Path], Argument(metavar="PATH...", help="Images, or folders of them.")],
     as_json: Json = False,
     csv: Annotated[Path | None, text("FILE", "Write a table.")] = None,
+    exact: Annotated[
+        bool, Option("--exact", help="Give fp32 probabilities in large jobs too.")
+    ] = False,
     device: Device = None,
 ) -> None:
     """Label images."""
@@ -104,7 +107,7 @@ def predict(
     if csv:
         _check_predictions_file(csv)
     rows = []
-    for each in api.load(run, device=device).stream(paths):
+    for each in api.load(run, device=device, exact=exact).stream(paths):
         rows.append(each.as_dict())
         if as_json:
             print(json.dumps(rows[-1]))

@@ -32,17 +32,17 @@ class UnreadableError(Exception):
 @dataclass(frozen=True)
 class Decoded:
     pixels: np.ndarray  # uint8, (side, side, 3)
-    pixel_hash: str  # Of the picture before it was resized.
+    pixel_hash: str  # Of the picture before it was resized, if asked for.
     extent: Extent | None  # For an image of more than 8 bits.
 
 
-def decode(source: Any, side: int, levels: Levels) -> Decoded:
+def decode(source: Any, side: int, levels: Levels, hashed: bool = True) -> Decoded:
     """The whole picture, upright, in sRGB, squeezed to a square. Nothing is cropped."""
     with _naming_the_reason():
         picture, orientation = _open(source, side, levels)
-        deep = None
+        deep, pixel_hash = None, ""
         if isinstance(picture, np.ndarray):
-            pixel_hash = digest(picture.tobytes())
+            pixel_hash = digest(picture.tobytes()) if hashed else ""
             picture, deep = _from_deep(picture, levels)
         profile = picture.info.get("icc_profile")
         if orientation != 1:
@@ -50,7 +50,7 @@ def decode(source: Any, side: int, levels: Levels) -> Decoded:
             picture.getexif()[ExifTags.Base.Orientation] = orientation
             ImageOps.exif_transpose(picture, in_place=True)
         picture = _opaque(picture)
-        if deep is None:
+        if hashed and deep is None:
             pixel_hash = digest(b"%d wide" % picture.width + picture.convert("RGB").tobytes())
         picture = picture.resize((side, side), Image.Resampling.BICUBIC, reducing_gap=3)
         if profile and (transform := _to_srgb(profile, picture.mode)):

@@ -16,8 +16,9 @@ from neonate.data.decode import UnreadableError, decode
 from neonate.data.folders import find_images
 from neonate.data.items import Images
 from neonate.data.parallel import in_parallel
-from neonate.devices import full_precision, keep_freed_memory
+from neonate.devices import autocast, full_precision, has_bf16, keep_freed_memory
 from neonate.errors import InputError
+from neonate.models.fast import FastNetwork
 from neonate.models.network import (
     OWN_MODULE,
     Architecture,
@@ -27,8 +28,10 @@ from neonate.models.network import (
     centre_crop,
 )
 from neonate.runs.folder import WEIGHTS, Run
+from neonate.runs.screening import with_close_calls_checked
 
 _BATCH_PIXELS = {"cpu": 2**18, "mps": 2**20, "cuda": 2**21}
+_CHUNK_PIXELS = 2**23  # Decoded at a time. A job that fills a chunk is a large one.
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,10 @@ class Classifier:
         self.side: int = self.preprocessing["size"]
         self.levels = {kind: tuple(ends) for kind, ends in self.preprocessing["levels"].items()}
         self.batch_size = max(1, _BATCH_PIXELS[device.type] // self.side**2)
+        self.exact = False  # Keep to fp32 in large jobs too. Labels are the same either way.
+        self._chunk_size = max(1, _CHUNK_PIXELS // self.side**2)
+        is_ours = isinstance(network.backbone, FastNetwork)
+        self._suits_bf16 = is_ours and device.type == "cpu" and has_bf16(device)
 
     @classmethod
     def load(cls, run: Run, device: torch.device, module: nn.Module | None = None) -> "Classifier":
@@ -131,14 +138,23 @@ class Classifier:
 
     def on_decoded(self, images: Images) -> np.ndarray:
         """`probabilities`, for images from the cache."""
-        starts = range(0, len(images), self.batch_size)
-        batches = (images.read(slice(start, start + self.batch_size)) for start in starts)
-        return torch.cat([self._on_pixels(batch) for batch in batches]).numpy()
+        starts = range(0, len(images), self._chunk_size)
+        chunks = (images.read(slice(start, start + self._chunk_size)) for start in starts)
+        return torch.cat([self._on_pixels(chunk, len(images)) for chunk in chunks]).numpy()
 
-    def _on_pixels(self, pixels: np.ndarray) -> Tensor:
-        with torch.no_grad(), full_precision():
-            images = as_batch(torch.from_numpy(pixels).to(self.device))
-            return self.model(images).softmax(1).cpu()
+    def _on_pixels(self, chunk: np.ndarray, job_size: int) -> Tensor:
+        pixels = torch.from_numpy(chunk)
+        if self.exact or not self._suits_bf16 or job_size < self._chunk_size:
+            return self._scores(pixels, "fp32").softmax(1)
+        rough = self._scores(pixels, "bf16")
+        scores = with_close_calls_checked(rough, lambda rows: self._scores(pixels[rows], "fp32"))
+        return scores.softmax(1)
+
+    def _scores(self, pixels: Tensor, precision: str) -> Tensor:
+        # Convolutions by spectra, which only bf16 has, are faster in larger batches.
+        batches = pixels.split(self.batch_size * (4 if precision == "bf16" else 1))
+        with torch.no_grad(), full_precision(), autocast(self.device, precision):
+            return torch.cat([self.model(as_batch(each.to(self.device))) for each in batches]).cpu()
 
     def _chunks(self, images: Any) -> Iterator[tuple[list[tuple[str, Any]], Tensor]]:
         """Names with pixels or an error, and the probabilities of those that have pixels."""
@@ -147,17 +163,17 @@ class Classifier:
             number, source = numbered
             name = str(source) if isinstance(source, str | PathLike) else f"[{number}]"
             try:
-                return name, decode(source, self.side, self.levels).pixels
+                return name, decode(source, self.side, self.levels, hashed=False).pixels
             except UnreadableError as error:
                 return name, str(error)
 
-        sources = enumerate(_each_image(images))
+        sources, count = enumerate(_each_image(images)), 0
         # Decoding and the network take turns, each on all the cores.
-        while some := list(islice(sources, 8 * self.batch_size)):
-            decoded = iter(list(in_parallel(read, some)))
-            while chunk := list(islice(decoded, self.batch_size)):
-                good = [pixels for _, pixels in chunk if not isinstance(pixels, str)]
-                yield chunk, self._on_pixels(np.stack(good)) if good else torch.empty(0, 1)
+        while some := list(islice(sources, self._chunk_size)):
+            count += len(some)
+            chunk = list(in_parallel(read, some))
+            good = [pixels for _, pixels in chunk if not isinstance(pixels, str)]
+            yield chunk, self._on_pixels(np.stack(good), count) if good else torch.empty(0, 1)
 
 
 def _each_image(images: Any) -> Iterator[Any]:
