@@ -11,6 +11,7 @@ PARTS = {
     "colour": "schedule.off=[saturation,contrast]",
     "freezing": "schedule.off=[frozen]",
     "focus": "focus=1",
+    "recall": "recall=0",
     "development": "schedule.off=[size,saturation,contrast,grown,frozen]",
 }
 options = arguments(

@@ -1,5 +1,6 @@
 import pytest
 import torch
+from helpers import shrunk
 
 import neonate
 from neonate.recipe.loading import differences, load_recipe
@@ -43,3 +44,10 @@ def test_imagenet_weights_are_asked_of_timm_by_name(colours, monkeypatch):
     run = neonate.train(colours, init="imagenet", epochs=1, size=32)
     neonate.load(run)
     assert asked == [("resnet18.a1_in1k", True), ("resnet18.a1_in1k", False)]
+
+
+def test_a_recipe_that_names_no_network_takes_the_whole_shape_of_its_weights(colours):
+    first = neonate.train(colours, recipe="speedrun", settings=shrunk("speedrun"))
+    second = neonate.train(colours, init=first.folder, epochs=1)
+    shapes = [{name: each.shape for name, each in run.weights().items()} for run in (first, second)]
+    assert shapes[0].items() <= shapes[1].items()

@@ -17,7 +17,7 @@ def test_two_ranks_agree_through_growth_and_freezing(colours):
     launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
     launcher += ["--master-addr=127.0.0.1", f"--master-port={port}"]
     words = ["train", colours, "--epochs", "6", "--device", "cpu", *QUICK_WORDS]
-    words += ["--set", f"schedule.stages={STAGES}", "--set", "focus=0.7"]
+    words += ["--set", f"schedule.stages={STAGES}", "--set", "focus=0.7", "--set", "recall=0.3"]
     script = Path(__file__).with_name("two_ranks.py")
     done = subprocess.run([*launcher, script, *words], capture_output=True, text=True, timeout=200)
     assert done.returncode == 0, done.stderr

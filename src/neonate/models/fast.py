@@ -57,9 +57,9 @@ class Layer(nn.Module):
 
     def _convolve(self, x: Tensor) -> Tensor:
         if self.conv.kernel_size == (2, 2):
-            # From an odd side, the pool is left half the side, as it is after a 3x3.
-            top, left = (int(side % 2 == 0 or side == 1) for side in x.shape[-2:])
-            return self.conv(F.pad(x, (left, 0, top, 0)) if top or left else x)
+            # From an odd side the pool leaves half of it, as after a 3x3, and drops no pixel.
+            side = x.shape[-1]
+            return self.conv(x if side % 2 and side > 1 else F.pad(x, (1, 0, 1, 0)))
         if fourier.is_faster(x, self.conv.out_channels):
             return fourier.convolve(x, self.conv.weight)
         return self.conv(x)

@@ -123,6 +123,7 @@ class Phase(Settings):
     label_smoothing: Fraction = 0.0
     balance: Share = 0.0  # 0 draws classes as often as they occur, 1 draws them equally.
     focus: Annotated[float, Field(gt=0, le=1)] = 1.0  # Share drawn an epoch, hard images first.
+    recall: Fraction = 0.0  # Share of the target that is the network's own earlier answers.
     hidden: tuple[Count, ...] = ()  # Dense layers in the head.
     dropout: Fraction = 0.0
     optimizer: Optimizer = Optimizer()
@@ -136,8 +137,8 @@ class Phase(Settings):
             raise ValueError("task 'edges' needs source 'scenes', which data.edges may replace")
         if self.task == "edges" and self.augment != Augment():
             raise ValueError("task 'edges' takes no augment settings")
-        if self.source != "given" and (self.focus < 1 or self.balance):
-            raise ValueError("focus and balance need source 'given'")
+        if self.source != "given" and (self.focus < 1 or self.recall or self.balance):
+            raise ValueError("focus, recall and balance need source 'given'")
         return self
 
 

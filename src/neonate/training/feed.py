@@ -11,6 +11,7 @@ from neonate.data.augment import FLIP_COUNTS, Draws, augment, draw
 from neonate.development.retina import resize, retina
 from neonate.development.schedule import State
 from neonate.recipe.schema import Recipe, settled
+from neonate.training.history import DIFFICULTY, VISITS, recalled
 from neonate.training.plan import Plan
 from neonate.training.pools import seed_from
 
@@ -19,12 +20,14 @@ class Batch(NamedTuple):
     images: Tensor
     targets: Tensor
     flips: Tensor
+    answers: Tensor  # Recalled from earlier visits. Without `recall` it has no columns.
 
 
 class Epoch:
     def __init__(self, recipe: Recipe, plan: Plan, number: int, history: Tensor) -> None:
         self._plan, self._side, self._margin = plan, settled(recipe.size), recipe.margin
-        self._pool = plan.pools.training(number)
+        self._pool, self._history = plan.pools.training(number), history
+        self._first_step = number * plan.steps_per_epoch
         phase, device = plan.phase, self._pool.targets.device
         rng = np.random.default_rng(seed_from(recipe.seed, plan.index, number, 0))
 
@@ -35,7 +38,7 @@ class Epoch:
         count = plan.steps_per_epoch * plan.batch_size
         visits = np.full(len(weights), number)
         if phase.focus < 1:
-            difficulty, visits = history.cpu().numpy().T
+            difficulty, visits = history[:, [DIFFICULTY, VISITS]].cpu().numpy().T
             order = hardest(weights * (difficulty + 0.02), count, rng)
         else:
             order = in_proportion(weights, count, rng)
@@ -61,7 +64,9 @@ class Epoch:
             side = state.pixels(side)
             images = resize(images, *[round(side * self._margin)] * 2)
             state = replace(state, size=1.0)
-        return Batch(retina(augment(images, Draws(*fields), settings, side), state), targets, flips)
+        images = retina(augment(images, Draws(*fields), settings, side), state)
+        answers = recalled(self._plan, self._history, indices, self._first_step + position)
+        return Batch(images, targets, flips, answers)
 
 
 def in_proportion(weights: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:

@@ -16,6 +16,7 @@ from neonate.models.backbone import Backbone
 from neonate.models.network import Network
 from neonate.recipe.schema import Recipe
 from neonate.training.feed import Epoch
+from neonate.training.history import after_visit, blank_history
 from neonate.training.monitor import Monitor
 from neonate.training.optimizers import Optimizers, rate_at
 from neonate.training.plan import Plan
@@ -23,7 +24,6 @@ from neonate.training.pools import seed_from
 from neonate.training.ranks import Ranks
 from neonate.training.step import Stepper
 
-_UNSEEN = 1e6  # The difficulty of an image not yet tried: it goes before all others.
 _WORTH_TUNING, _WORTH_COMPILING = 1e14, 2e16  # FLOPs for each distinct kind of step, on a GPU.
 
 
@@ -39,8 +39,7 @@ class Record:
     filters: dict[str, Tensor] = field(default_factory=dict)  # The first layer after each stage.
     edge_maps: dict[str, Tensor] = field(default_factory=dict)  # Examples, from an edge phase.
     sums: Tensor | None = None  # This epoch's mean loss and tallies, added over its steps.
-    # (2, images, 2): at the start of this epoch and now, each image's difficulty and its visits.
-    history: Tensor | None = None
+    history: Tensor | None = None  # Two of them: at the start of this epoch, and now.
 
 
 class Trainer:
@@ -71,7 +70,7 @@ class Trainer:
     def run(self, after_step: Callable[["Trainer"], None]) -> None:
         plan, record = self.plan, self.record
         if record.history is None:
-            record.history = torch.tensor([_UNSEEN, 0.0]).repeat(2, plan.pools.count, 1)
+            record.history = blank_history(plan).repeat(2, 1, 1)
         history = record.history = record.history.to(self.device)
         # Dropout on a GPU. On the CPU it is seeded each step, so that resuming is exact.
         torch.manual_seed(seed_from(self.recipe.seed, plan.index, record.step, 3, self.ranks.rank))
@@ -90,9 +89,9 @@ class Trainer:
 
                 record.step, record.flops = step + 1, record.flops + plan.flops[step]
                 record.sums = rows.mean(0) + (0 if record.sums is None else record.sums.to(rows))
-                if plan.phase.focus < 1:
+                if plan.phase.focus < 1 or plan.phase.recall:
                     drawn = epoch.indices(position)
-                    history[1, drawn] = torch.stack([rows[:, -1], history[0, drawn, 1] + 1], 1)
+                    history[1, drawn] = after_visit(history[0], drawn, rows)
                 state, is_last = plan.states[step], record.step == plan.steps
                 if is_last or plan.states[step + 1].stage != state.stage:
                     record.filters |= self.monitor.filters(state, len(record.filters))

@@ -58,7 +58,9 @@ class Monitor:
             for part in torch.from_numpy(spread(len(pool), most)).split(2 * plan.batch_size):
                 images, targets = pool.take(part)
                 flips = torch.zeros_like(part, device=images.device)
-                batch = Batch(centre_crop(images, self.side), targets, flips)
+                batch = Batch(
+                    centre_crop(images, self.side), targets, flips, torch.empty(len(part), 0)
+                )
                 rows.append(self.stepper.measure(batch))
         loss, *tallies = torch.cat(rows).mean(0).tolist()
         return {"eval_loss": loss, f"eval_{plan.task.metric}": plan.task.score(tallies)}

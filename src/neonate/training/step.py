@@ -13,6 +13,7 @@ from neonate.devices import autocast
 from neonate.models.backbone import OwnModule
 from neonate.models.network import Network
 from neonate.training.feed import Batch
+from neonate.training.history import with_recall
 from neonate.training.optimizers import Muon, Optimizers
 from neonate.training.ranks import Ranks
 from neonate.training.tasks import Task
@@ -86,7 +87,8 @@ class Stepper:
         with autocast(batch.images.device, self.precision):
             outputs = model(batch.images, batch.flips)
         losses = self.task.losses(outputs, batch.targets)
-        return torch.cat([losses[:, None], self.task.tallies(outputs.detach(), batch.targets)], 1)
+        rows = torch.cat([losses[:, None], self.task.tallies(outputs.detach(), batch.targets)], 1)
+        return with_recall(rows, outputs, batch.answers)
 
 
 class _Graphs:
