@@ -17,6 +17,7 @@ import neonate
 from neonate import pipeline
 from neonate.data.cache import decode_all
 from neonate.data.folders import list_folder
+from neonate.devices import autocast
 from neonate.runs.folder import Run
 from neonate.synthetic.generator import Generator
 from neonate.training.feed import Epoch
@@ -60,6 +61,7 @@ def default_run(data, folder):
     print(
         f"Evaluation, saving and report: {sum(extra) / run.summary['total_seconds']:.1%} of a run"
     )
+    print(f"That run: {run.accuracy:.1%} in {run.summary['total_seconds']:.0f} s")
     return run
 
 
@@ -77,34 +79,39 @@ def many_predictions(run, photos, folder, count):
     (folder / "many/a").mkdir(parents=True)
     for index, path in enumerate(islice(cycle(photos), count)):
         (folder / f"many/a/{index}.jpg").write_bytes(path.read_bytes())
-    classifier = neonate.load(run, device="cpu")
-    ours = timed(classifier.predict, folder / "many")
-    command = wall_seconds(*NEONATE, "predict", run.folder, folder / "many", "--json")
-    with torch.no_grad():
-        model = neonate.load(run, device="cpu").model
-        plain = timed(
-            lambda: [model(images) for images, _ in loader(folder / "many", classifier.side, 64)]
-        )
-    print(
-        f"{count} JPEGs a second: {count / ours:.0f} in Python, {count / command:.0f} by command, "
-        f"{count / plain:.0f} in a DataLoader loop"
-    )
+    many, classifier = folder / "many", neonate.load(run, device="cpu")
+
+    def plain(precision):
+        with torch.no_grad(), autocast(classifier.device, precision):
+            for images, _ in loader(many, classifier.side, 64):
+                classifier.model(images)
+
+    ways = {
+        "in Python": lambda: classifier.predict(many),
+        "in a DataLoader loop": lambda: plain("fp32"),
+        "by command": lambda: wall_seconds(*NEONATE, "predict", run.folder, many, "--json"),
+        "with exact=True": lambda: neonate.predict(run, many, device="cpu", exact=True),
+        "in the loop with bf16, unchecked": lambda: plain("bf16"),
+    }
+    for name, way in ways.items():
+        print(f"{count} JPEGs {name}: {count / timed(way):.0f} a second", flush=True)
 
 
-def large_photographs(photos, folder):
-    (folder / "large/a").mkdir(parents=True)
-    grain = np.random.default_rng(0).integers(0, 16, (3000, 4000, 1), np.uint8)
+def large_photographs(photos, folder, grain):
+    """Grain sets the files' size, and with it the work that no decoder can skip."""
+    folder = folder / f"grain{grain}"
+    (folder / "a").mkdir(parents=True)
+    noise = np.random.default_rng(0).integers(0, grain, (3000, 4000, 1), np.uint8)
     for index, path in enumerate(photos[::50]):
         picture = np.asarray(Image.open(path).convert("RGB").resize((4000, 3000))).clip(max=239)
-        Image.fromarray(picture + grain).save(folder / f"large/a/{index}.jpg", quality=90)
-    items = list_folder(folder / "large").items
-    first, second = (timed(decode_all, items, 96) for _ in range(2))
-    plain = timed(list, loader(folder / "large", 96, 5))
-    rates = [len(items) / seconds for seconds in (first, second, plain)]
+        Image.fromarray(picture + noise).save(folder / f"a/{index}.jpg", quality=90)
+    items = list_folder(folder).items
+    megabytes = median(item.source.stat().st_size for item in items) / 1e6
+    first, second = (len(items) / timed(decode_all, items, 96) for _ in range(2))
+    plain = len(items) / timed(list, loader(folder, 96, 5))
     print(
-        "12-megapixel JPEGs a second: {:.0f} at first, {:.0f} again, {:.0f} by ImageFolder".format(
-            *rates
-        )
+        f"12-megapixel JPEGs of {megabytes:.1f} MB a second: "
+        f"{first:.0f} at first, {second:.0f} again, {plain:.0f} by ImageFolder"
     )
 
 
@@ -125,5 +132,6 @@ if __name__ == "__main__":
         run = default_run(options.data, folder)
         start_up(run, photos[0])
         many_predictions(run, photos, folder, options.jpegs)
-        large_photographs(photos, folder)
+        for grain in (6, 16):
+            large_photographs(photos, folder, grain)
         generator_share(folder)

@@ -84,7 +84,7 @@ def load(
 ) -> Classifier:
     """A run's classifier. A run of your own module needs a fresh one as `model`.
 
-    `exact` keeps large jobs in fp32, where they might run in bf16 and give the same labels.
+    `exact` keeps large jobs in fp32, where all but their close calls might run in bf16.
     """
     from neonate.devices import choose_device
     from neonate.runs.classifier import Classifier

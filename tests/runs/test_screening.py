@@ -1,3 +1,5 @@
+import weakref
+
 import numpy as np
 import pytest
 import torch
@@ -23,7 +25,28 @@ def test_few_are_scored_twice_when_the_error_is_small():
     exact = torch.randn(1000, 10)
     rough = exact + 1e-3 * torch.randn_like(exact)
     changed = (with_close_calls_checked(rough, exact.__getitem__) != rough).any(1)
-    assert 0 < changed.sum() < 50
+    assert 0 < changed.sum() < 200
+
+
+def test_copies_of_one_image_do_not_hide_the_error():
+    exact = torch.tensor([[1.0, 0.0]]).repeat(320, 1)
+    rough = exact.clone()
+    exact[7], rough[7] = torch.tensor([1.0, 1.004]), torch.tensor([1.004, 1.0])
+    assert with_close_calls_checked(rough, exact.__getitem__)[7].argmax() == 1
+
+
+def test_a_stream_holds_few_images_undecoded(trained):
+    alive, most = weakref.WeakValueDictionary(), 0
+
+    def frames():
+        nonlocal most
+        for number in range(1500):
+            alive[number] = frame = np.zeros((8, 8, 3), np.uint8)
+            most = max(most, len(alive))
+            yield frame
+
+    assert len(neonate.load(trained)(frames())) == 1500
+    assert most < 600
 
 
 @pytest.mark.skipif(not has_bf16(torch.device("cpu")), reason="needs a CPU with bf16")

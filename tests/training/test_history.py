@@ -39,3 +39,9 @@ def test_each_image_recalls_its_own_class(focus, colours, monkeypatch):
     assert (history[:, VISITS] > 0).all()
     torch.testing.assert_close(history[:, ANSWERS].sum(1), torch.ones(len(labels)))
     assert (history[:, ANSWERS].argmax(1) == labels).float().mean() > 0.9
+
+
+def test_too_much_to_recall_is_refused(colours, monkeypatch):
+    monkeypatch.setattr("neonate.training.plan._MOST_RECALLED", 100)
+    with pytest.raises(neonate.InputError, match="recall=0"):
+        neonate.train(colours, settings=QUICK | {"recall": 0.3})

@@ -19,6 +19,8 @@ def is_faster(x: Tensor, outputs: int) -> bool:
     if not x.is_cpu or x.dtype != torch.bfloat16 or torch.compiler.is_compiling():
         return False
     count, inputs, height, width = x.shape
+    if height * width * inputs * outputs > 2**23:  # The kernels' spectra would outgrow the cache.
+        return False
     # The maps' transforms grow with the area; the kernels' must be repaid by the batch.
     return height * width * (1 / inputs + 1 / outputs) + 56 / count < 3.1
 

@@ -32,6 +32,8 @@ from neonate.runs.screening import with_close_calls_checked
 
 _BATCH_PIXELS = {"cpu": 2**18, "mps": 2**20, "cuda": 2**21}
 _CHUNK_PIXELS = 2**23  # Decoded at a time. A job that fills a chunk is a large one.
+_LEAST_ROUGH_CHUNK = 128  # With fewer images, checking a sample in fp32 eats the gain of bf16.
+_MOST_UNDECODED = 256  # Each may be an open file or a whole video frame.
 
 
 @dataclass(frozen=True)
@@ -83,10 +85,14 @@ class Classifier:
         self.side: int = self.preprocessing["size"]
         self.levels = {kind: tuple(ends) for kind, ends in self.preprocessing["levels"].items()}
         self.batch_size = max(1, _BATCH_PIXELS[device.type] // self.side**2)
-        self.exact = False  # Keep to fp32 in large jobs too. Labels are the same either way.
+        self.exact = False  # Keep to fp32 in large jobs too.
         self._chunk_size = max(1, _CHUNK_PIXELS // self.side**2)
-        is_ours = isinstance(network.backbone, FastNetwork)
-        self._suits_bf16 = is_ours and device.type == "cpu" and has_bf16(device)
+        self._suits_bf16 = (
+            isinstance(network.backbone, FastNetwork)
+            and device.type == "cpu"
+            and has_bf16(device)
+            and self._chunk_size >= _LEAST_ROUGH_CHUNK
+        )
 
     @classmethod
     def load(cls, run: Run, device: torch.device, module: nn.Module | None = None) -> "Classifier":
@@ -167,11 +173,15 @@ class Classifier:
             except UnreadableError as error:
                 return name, str(error)
 
-        sources, count = enumerate(_each_image(images)), 0
-        # Decoding and the network take turns, each on all the cores.
-        while some := list(islice(sources, self._chunk_size)):
-            count += len(some)
-            chunk = list(in_parallel(read, some))
+        def decoded() -> Iterator[tuple[str, np.ndarray | str]]:
+            sources = enumerate(_each_image(images))
+            while some := list(islice(sources, min(_MOST_UNDECODED, self._chunk_size))):
+                # Decoding and the network take turns, each on all the cores.
+                yield from list(in_parallel(read, some))
+
+        pending, count = decoded(), 0
+        while chunk := list(islice(pending, self._chunk_size)):
+            count += len(chunk)
             good = [pixels for _, pixels in chunk if not isinstance(pixels, str)]
             yield chunk, self._on_pixels(np.stack(good), count) if good else torch.empty(0, 1)
 

@@ -22,6 +22,7 @@ from neonate.training.pools import Pools, seed_from
 from neonate.training.tasks import Classes, Edges, Task
 
 _SHAPE_ERRORS = (AssertionError, RuntimeError)  # timm asserts; torch raises.
+_MOST_RECALLED = 10**8  # Images times classes. Two copies take 800 MB, in each checkpoint too.
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,11 @@ class Plan:
 def plan_phase(recipe: Recipe, index: int, pools: Pools, backbone: Backbone, classes: int) -> Plan:
     """Also a dry run: a model that cannot follow the schedule is refused here."""
     phase, side = recipe.phases[index], settled(recipe.size)
+    if phase.recall and pools.count * classes > _MOST_RECALLED:
+        raise InputError(
+            f"'recall' keeps a number for each image and class, {_MOST_RECALLED:,} at most. "
+            f"For {pools.count:,} images of {classes:,} classes, add --set recall=0."
+        )
     batch_size = min(settled(phase.batch_size), pools.count)
     steps_per_epoch = ceil(pools.count * phase.focus / batch_size)
     steps = max(1, round(settled(phase.epochs) * steps_per_epoch))
