@@ -44,7 +44,7 @@ class _SwapAxes(torch.autograd.Function):
     def forward(context: object, values: Tensor) -> Tensor:
         return values.transpose(0, 1).contiguous()
 
-    backward = forward
+    backward = forward  # type: ignore[assignment]
 
 
 @cache
