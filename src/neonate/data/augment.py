@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from neonate.data.items import Images, spread
+from neonate.data.images import Images, spread
 from neonate.recipe.schema import Augment
 
 FLIP_COUNTS = {"none": 1, "mirror": 2, "all": 8}

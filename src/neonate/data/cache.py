@@ -17,7 +17,8 @@ from platformdirs import user_cache_path
 
 from neonate.console import progress
 from neonate.data.decode import Decoded, UnreadableError, decode, digest
-from neonate.data.items import Images, Item, Skipped
+from neonate.data.images import Images
+from neonate.data.items import Item, Skipped
 from neonate.data.levels import Levels, fit_levels
 from neonate.data.parallel import in_parallel
 from neonate.files import replacing, write_json

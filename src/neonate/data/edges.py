@@ -7,7 +7,8 @@ from PIL import Image
 
 from neonate.data.cache import decode_all
 from neonate.data.folders import find_images
-from neonate.data.items import Images, Item
+from neonate.data.images import Images
+from neonate.data.items import Item
 from neonate.errors import InputError
 
 

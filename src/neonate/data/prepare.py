@@ -7,7 +7,8 @@ from statistics import median
 
 from neonate.data.cache import DecodedSet, decode_all
 from neonate.data.decode import UnreadableError, native_side
-from neonate.data.items import Images, Item, Listing, Skipped, spread
+from neonate.data.images import Images, spread
+from neonate.data.items import Item, Listing, Skipped
 from neonate.data.levels import Levels
 from neonate.data.sources import Data, list_data, list_other_data
 from neonate.data.splits import hold_out, per_class

@@ -53,7 +53,7 @@ class DataSettings(Settings):
     classes: tuple[str, ...] | None = None
     label_pattern: str | None = None
     group_pattern: str | None = None
-    label_column: str | None = None
+    label_column: str | tuple[str, ...] | None = None  # Several are columns of 0 and 1.
     group_column: str | None = None
     edges: str | None = None  # A folder in BIPED's layout, for phases that learn edges.
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from neonate.data.items import spread
+from neonate.data.images import spread
 from neonate.data.prepare import Prepared
 from neonate.recipe.schema import Recipe
 from neonate.report.formats import flops, table

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from neonate.data.items import spread
+from neonate.data.images import spread
 from neonate.data.prepare import Prepared
 from neonate.recipe.loading import as_toml
 from neonate.recipe.schema import Recipe, settled

@@ -14,7 +14,7 @@ from torch.nn import functional as F
 
 from neonate.data.decode import UnreadableError, decode
 from neonate.data.folders import find_images
-from neonate.data.items import Images
+from neonate.data.images import Images
 from neonate.data.parallel import in_parallel
 from neonate.devices import autocast, full_precision, has_bf16, keep_freed_memory
 from neonate.errors import InputError

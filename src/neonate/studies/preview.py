@@ -10,7 +10,7 @@ from torch import Tensor
 
 from neonate.data.decode import UnreadableError, decode, native_side
 from neonate.data.folders import is_image_name
-from neonate.data.items import spread
+from neonate.data.images import spread
 from neonate.data.sources import Data, list_data
 from neonate.errors import InputError
 from neonate.models.network import as_batch

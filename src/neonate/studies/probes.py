@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from neonate.console import progress
-from neonate.data.items import Images, spread
+from neonate.data.images import Images, spread
 from neonate.development.retina import blur, contrast, saturate
 from neonate.devices import full_precision
 from neonate.errors import InputError

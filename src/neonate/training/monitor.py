@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from neonate.data.items import spread
+from neonate.data.images import spread
 from neonate.development.masks import masked_kernels
 from neonate.development.schedule import State
 from neonate.models.network import centre_crop

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from neonate.data.edges import read_edge_split
-from neonate.data.items import Images
+from neonate.data.images import Images
 from neonate.data.prepare import Prepared
 from neonate.models.network import as_batch
 from neonate.recipe.schema import Recipe

@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from neonate.data.items import spread
+from neonate.data.images import spread
 from neonate.errors import InputError
 from neonate.models.backbone import Backbone
 from neonate.models.fast import FastNetwork
