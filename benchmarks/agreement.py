@@ -10,6 +10,7 @@ import neonate
 from neonate import Growth, State, retina
 from neonate.files import read_csv
 from neonate.models.network import Architecture
+from neonate.spec import ImageSpec
 
 data = arguments(__doc__).data / "eurosat"
 with scratch() as folder:
@@ -34,7 +35,7 @@ for name, state, theirs in (
     print(f"Largest difference from torchvision, {name}: {largest:.1e}")
 
 for name in ("fast", "growing-vgg", "resnet18"):
-    model = Architecture(name, 32, 1, (64, 128, 256), (1, 1, 1), 1, "small").build()
+    model = Architecture(name, 1, (64, 128, 256), (1, 1, 1), 1, "small").build(ImageSpec(3, 32, 32))
     if name == "fast":
         model.stem.fit(images)
     outputs = []

@@ -18,7 +18,7 @@ from neonate import pipeline
 from neonate.data.cache import decode_all
 from neonate.data.folders import list_folder
 from neonate.devices import autocast
-from neonate.runs.folder import Run
+from neonate.runs.run import Run
 from neonate.synthetic.generator import Generator
 from neonate.training.feed import Epoch
 from neonate.training.loop import Trainer

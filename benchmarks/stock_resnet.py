@@ -11,7 +11,7 @@ from torch.nn import functional as F
 from torchvision.transforms import v2
 
 from neonate.data.augment import has_upright
-from neonate.data.prepare import choose, prepare
+from neonate.data.prepare import prepare, select
 from neonate.devices import has_bf16, keep_freed_memory
 from neonate.models.network import as_batch
 from neonate.recipe.schema import DataSettings
@@ -22,7 +22,7 @@ BATCH = 64
 def accuracy_after(seconds, folder, size, lr, seed):
     keep_freed_memory()
     torch.manual_seed(seed)
-    data = prepare(choose(folder, None, DataSettings()), size, DataSettings(), seed)
+    data = prepare(select(folder, None, DataSettings()), size, DataSettings(), seed)
     train, held = data.train, data.evaluation.images
     images = (as_batch(torch.from_numpy(train.read(slice(None)))) - 0.47) / 0.25
     labels = torch.from_numpy(train.targets(data.classes))

@@ -3,7 +3,7 @@
 import shutil
 import sys
 
-from neonate.runs.folder import CONFIG, RECIPE, Run
+from neonate.runs.run import CONFIG, RECIPE, Run
 from neonate.runs.start import DEVELOPMENTAL
 
 run = Run.open(sys.argv[1])

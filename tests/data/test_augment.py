@@ -10,15 +10,19 @@ from hypothesis import strategies as st
 import neonate
 from neonate.data.augment import Draws, augment, draw
 from neonate.recipe.schema import Augment
+from neonate.spec import Size
 from neonate.training.feed import hardest, in_proportion
 
 IMAGE = torch.rand(1, 3, 16, 16, generator=torch.Generator().manual_seed(0))
 
 
 def augmented(settings, flips):
-    fields = draw(settings, np.array(flips), 1.0, np.random.default_rng(0))
+    fields = draw(settings, np.array(flips), 1.0, Size(16, 16), np.random.default_rng(0))
     return augment(
-        IMAGE.expand(len(flips), -1, -1, -1), Draws(*map(torch.from_numpy, fields)), settings, 16
+        IMAGE.expand(len(flips), -1, -1, -1),
+        Draws(*map(torch.from_numpy, fields)),
+        settings,
+        Size(16, 16),
     )
 
 

@@ -6,10 +6,11 @@ from helpers import noise, save
 
 from neonate.data import cache
 from neonate.data.items import Item
+from neonate.spec import ImageSpec
 
 
 def decode_files(paths):
-    return cache.decode_all([Item(str(path), path, "a") for path in paths], 16)
+    return cache.decode_all([Item(str(path), path, "a") for path in paths], ImageSpec(3, 16, 16))
 
 
 def write(count):

@@ -15,6 +15,7 @@ from neonate.data.cache import decode_all
 from neonate.data.decode import UnreadableError, decode
 from neonate.data.folders import find_images
 from neonate.data.items import Item
+from neonate.spec import ImageSpec
 
 RAMP = np.linspace(0, 255, 32).round().astype(np.uint8)
 PICTURE = np.dstack(np.broadcast_arrays(RAMP[:, None], RAMP[None, :], np.uint8(90)))
@@ -29,7 +30,7 @@ def distance(source, expected):
 
 
 def decode_files(paths):
-    return decode_all([Item(str(path), path, "a") for path in paths], 32)
+    return decode_all([Item(str(path), path, "a") for path in paths], ImageSpec(3, 32, 32))
 
 
 @pytest.mark.parametrize(

@@ -11,16 +11,17 @@ from PIL import Image
 
 from neonate import InputError
 from neonate.data.items import Item
-from neonate.data.prepare import choose, prepare
+from neonate.data.prepare import prepare, select
 from neonate.data.splits import hold_out
 from neonate.recipe.schema import DataSettings
+from neonate.spec import ImageSpec
 
 DATA = Path("data")
 
 
 def prepared(seed=0, **options):
     settings = DataSettings(**options)
-    return prepare(choose(DATA, None, settings), 16, settings, seed)
+    return prepare(select(DATA, None, settings), ImageSpec(3, 16, 16), settings, seed)
 
 
 def item(label, content, group=""):
@@ -82,7 +83,7 @@ def test_classes_match_by_name_across_splits():
     write_classes(DATA / "val", 2, seed=1, names=["red", "violet"])
     write_classes(DATA / "test", 2, seed=2)
     data = prepared()
-    assert data.evaluation.images.targets(data.classes).tolist() == [2, 2]
+    assert data.evaluation.images.labels == ["red", "red"]
     assert data.evaluation.unknown_classes == ["violet"]
     assert prepared(classes=("red", "blue")).classes == ["blue", "red"]
 
@@ -93,9 +94,9 @@ def test_a_copy_of_a_training_image_is_left_out_unless_the_split_is_published():
     save(DATA / "test/red/other-format.bmp", Image.open(DATA / "train/red/0.png"))
     evaluation = prepared().evaluation
     assert (len(evaluation.images), len(evaluation.seen)) == (6, 1)
-    chosen = choose(DATA, None, DataSettings())
-    official = replace(chosen, listing=replace(chosen.listing, published=True))
-    evaluation = prepare(official, 16, DataSettings(), 0).evaluation
+    selection = select(DATA, None, DataSettings())
+    official = replace(selection, listing=replace(selection.listing, published=True))
+    evaluation = prepare(official, ImageSpec(3, 16, 16), DataSettings(), 0).evaluation
     assert (len(evaluation.images), len(evaluation.seen)) == (7, 1)
 
 

@@ -6,13 +6,16 @@ from torch.utils.flop_counter import FlopCounterMode
 from neonate import FadeIn, Growth, State, masked_kernels
 from neonate.development.masks import kernel_mask
 from neonate.models.network import Architecture
+from neonate.spec import ImageSpec
 
 IMAGES = torch.rand(4, 3, 32, 32, generator=torch.Generator().manual_seed(0))
 
 
 def backbone(name):
     torch.manual_seed(0)
-    model = Architecture(name, 32, 0.125, (64, 128, 128, 128), (1, 2, 1, 0), 1, "small").build()
+    model = Architecture(name, 0.125, (64, 128, 128, 128), (1, 2, 1, 0), 1, "small").build(
+        ImageSpec(3, 32, 32)
+    )
     if name == "fast":
         model.stem.fit(IMAGES)
     for module in model.modules():

@@ -95,6 +95,6 @@ def test_an_arm_may_hold_lists_and_tables():
 
 @given(st.integers(8, 100_000))
 def test_defaults_give_a_workable_run_for_any_amount_of_data(images):
-    phase = settle_phase(load_recipe("default", {"init": "none"}), 0, images)
+    phase = settle_phase(load_recipe("default").phases[0], "fast", False, images, "none")
     assert 2 <= phase.batch_size <= images
     assert 50 <= phase.epochs * images / phase.batch_size <= 5000

@@ -11,7 +11,6 @@ from PIL import Image
 
 import neonate
 from neonate import InputError
-from neonate.runs.scores import wilson_interval
 
 STORED = Path(__file__).parent / "format1"
 
@@ -68,8 +67,8 @@ def test_a_run_that_cannot_be_opened_says_why(trained):
     (run / "model.safetensors").write_bytes(b"junk")
     with pytest.raises(InputError, match=r"model\.safetensors' is missing or damaged"):
         neonate.load(run)
-    (run / "config.json").write_text('{"format": 2}')
-    with pytest.raises(InputError, match=r"format 2\. Upgrade"):
+    (run / "config.json").write_text('{"format": 3}')
+    with pytest.raises(InputError, match=r"format 3\. Upgrade"):
         neonate.load(run)
 
 
@@ -84,11 +83,3 @@ def test_a_checkpoint_cannot_run_code(colours):
     with pytest.raises(InputError, match="is damaged"):
         neonate.train(colours, out=run, resume=True)
     assert not Path("ran").exists()
-
-
-@pytest.mark.parametrize(("right", "total"), [(0, 5), (81, 263), (20, 20)])
-def test_the_interval_is_wilsons(right, total):
-    from scipy.stats import binomtest
-
-    expected = binomtest(right, total).proportion_ci(method="wilson")
-    assert wilson_interval(right, total) == pytest.approx(tuple(expected), abs=1e-6)

@@ -51,7 +51,7 @@ def test_a_stream_holds_few_images_undecoded(trained):
 
 @pytest.mark.skipif(not has_bf16(torch.device("cpu")), reason="needs a CPU with bf16")
 def test_only_a_large_job_is_rough_and_its_labels_are_exact(trained, monkeypatch):
-    side = neonate.load(trained).side
+    side = neonate.load(trained).spec.width
     monkeypatch.setattr(classifier, "_CHUNK_PIXELS", 200 * side**2)
     rng = np.random.default_rng(0)
     tints = rng.integers(35, 55, (450, 1, 1, 3), np.uint8)  # Between the classes.

@@ -4,7 +4,7 @@ from helpers import shrunk
 
 import neonate
 from neonate.recipe.loading import differences, load_recipe
-from neonate.runs.folder import Run
+from neonate.runs.run import Run
 from neonate.runs.start import DEVELOPMENTAL
 
 

@@ -7,8 +7,9 @@ from helpers import noise, save
 
 import neonate
 from neonate.files import read_csv
-from neonate.job import Inputs
 from neonate.models.network import Architecture
+from neonate.pipeline.inputs import Inputs
+from neonate.spec import ImageSpec
 from neonate.studies.papers import TABLES, paper_study
 
 TINY = {"network.width": 0.0625, "batch_size": 36, "monitor": "off"}
@@ -65,7 +66,7 @@ def test_large_images_take_the_imagenet_forms():
     ],
 )
 def test_the_small_forms_have_their_usual_sizes_and_take_24_px(model, millions):
-    backbone = Architecture(model, 32, 1, (), (), 1, "small").build().eval()
+    backbone = Architecture(model, 1, (), (), 1, "small").build(ImageSpec(3, 32, 32)).eval()
     assert round(sum(weight.numel() for weight in backbone.parameters()) / 1e6, 1) == millions
     assert backbone(torch.zeros(1, 3, 24, 24)).ndim == 2
 

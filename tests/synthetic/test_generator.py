@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 
 import neonate
 from neonate.recipe.loading import load_recipe
-from neonate.synthetic.drawing import Dice, coordinates
+from neonate.synthetic.drawing import Dice, Drawing, coordinates
 from neonate.synthetic.generator import Generator
 from neonate.synthetic.objects import FAR, _cast
-from neonate.synthetic.scenes import Scenes
 from neonate.synthetic.shapes import SHAPES, draw_shapes
+from neonate.tasks.edges import Edges
 
 CPU = torch.device("cpu")
 
@@ -19,7 +19,8 @@ CPU = torch.device("cpu")
 def test_scenes_are_seeded_at_any_size(side, seed):
     phase = load_recipe("pretrain", {"world.objects": 9, "world.patterns": 9}).phases[-1]
     first, again, other = (
-        Generator(phase, side, 0, CPU).draw(3, each) for each in (seed, seed, seed + 1)
+        Generator(phase, side, 0, CPU).draw(3, each, lambda drawing: drawing.regions)
+        for each in (seed, seed, seed + 1)
     )
     assert first[0].shape == (3, side, side, 3) and first[0].float().std() > 0
     assert all(map(torch.equal, first, again)) and not torch.equal(first[0], other[0])
@@ -58,7 +59,7 @@ def test_rays_meet_a_sphere_and_a_cube(roundness, depths):
 
 def test_edges_are_where_regions_meet():
     regions = torch.tensor([[[[0.0, 0, 1], [0, 0, 1], [2, 2, 1]]]])
-    assert Scenes(regions, {}, regions).edges[0, 0].int().tolist() == [
+    assert Edges().drawn_targets(Drawing(regions, {}, regions))[0, 0].int().tolist() == [
         [0, 1, 0],
         [1, 1, 0],
         [0, 1, 0],

@@ -14,16 +14,18 @@ from neonate.training.loop import Trainer
 def test_recall_is_cross_entropy_against_a_mixed_target(share):
     torch.manual_seed(0)
     outputs, labels, answers = torch.randn(5, 4), torch.arange(5) % 4, torch.randn(5, 4).softmax(1)
-    rows = F.cross_entropy(outputs, labels, reduction="none")[:, None]
+    losses = F.cross_entropy(outputs, labels, reduction="none")
     target = F.one_hot(labels).float().lerp(answers, share)
     expected = F.cross_entropy(outputs, target, reduction="none")
-    torch.testing.assert_close(with_recall(rows, outputs, share * answers)[:, 0], expected)
+    torch.testing.assert_close(with_recall(losses, outputs, share * answers), expected)
 
 
 @given(st.lists(st.integers(0, 4), min_size=1, max_size=10))
 def test_an_image_drawn_twice_gets_one_history(drawn):
     torch.manual_seed(0)
-    new = after_visit(torch.zeros(5, 4), torch.tensor(drawn), torch.rand(len(drawn), 5))
+    new = after_visit(
+        torch.zeros(5, 4), torch.tensor(drawn), torch.rand(len(drawn)), torch.rand(len(drawn), 2)
+    )
     assert len(new.unique(dim=0)) == len(set(drawn))
 
 
@@ -35,7 +37,7 @@ def test_each_image_recalls_its_own_class(focus, colours, monkeypatch):
     )
     neonate.train(colours, epochs=16, settings=QUICK | {"recall": 0.3, "focus": focus})
     history = trainers[0].record.history[1].cpu()
-    labels = trainers[0].plan.pools.training(0).targets[:, 0].cpu()
+    labels = trainers[0].plan.pools.training(0).targets.cpu()
     assert (history[:, VISITS] > 0).all()
     torch.testing.assert_close(history[:, ANSWERS].sum(1), torch.ones(len(labels)))
     assert (history[:, ANSWERS].argmax(1) == labels).float().mean() > 0.9

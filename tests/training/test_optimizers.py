@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from neonate import devices
+from neonate.tasks.edges import Edges
 from neonate.training.optimizers import Muon, orthogonalize
-from neonate.training.tasks import Edges
 
 
 @given(st.integers(2, 24), st.integers(2, 24))

@@ -6,7 +6,7 @@ from pathlib import Path
 from helpers import QUICK_WORDS
 
 import neonate
-from neonate.runs.folder import Run
+from neonate.runs.run import Run
 
 STAGES = "[{grown=0}, {grown=0.5, fade=0.7}, {fade=1, kernel='centre'}, {frozen=1}, {frozen=2}]"
 

@@ -16,7 +16,8 @@ from neonate import InputError
 from neonate.errors import DivergedError, Interrupted, SaveError
 from neonate.files import read_csv
 from neonate.recipe.loading import builtin_names, load_recipe
-from neonate.runs.folder import Run, claimed
+from neonate.runs.places import claimed
+from neonate.runs.run import Run
 from neonate.training import session
 from neonate.training.optimizers import Optimizers
 

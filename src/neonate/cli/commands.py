@@ -9,6 +9,7 @@ import typer
 from typer import Argument, Option
 
 from neonate import __version__, api
+from neonate.api.arguments import output_file
 from neonate.cli.options import (
     Classes,
     Data,
@@ -33,12 +34,11 @@ from neonate.cli.options import (
 from neonate.console import printable, say
 from neonate.errors import InputError
 from neonate.files import write_csv
-from neonate.report import formats
-from neonate.report.scores import cost_line, probe_lines, score_lines
+from neonate.text import table as as_table
 
 if TYPE_CHECKING:
-    from neonate.runs.folder import Run
-    from neonate.studies.results import Comparison
+    from neonate.runs.run import Run
+    from neonate.studies.presentation import Comparison
 
 _PREDICTION_COLUMNS = ("path", "label", "probability", "error")
 app = typer.Typer(
@@ -136,6 +136,8 @@ def evaluate(
 ) -> None:
     """Score a run on labelled images."""
     scores = api.evaluate(**_arguments(locals()))
+    from neonate.report.scores import score_lines
+
     _print(json.dumps(scores) if as_json else "\n".join(score_lines(scores)))
 
 
@@ -225,6 +227,8 @@ def probe(
 ) -> None:
     """Measure robustness, and draw filters and the receptive field."""
     result = api.probe(**_arguments(locals()))
+    from neonate.report.scores import probe_lines
+
     _print(json.dumps(result) if as_json else "\n".join(probe_lines(result)))
 
 
@@ -239,9 +243,7 @@ def recipes(name: Annotated[str | None, Argument(metavar="[NAME]")] = None) -> N
     """List the built-in recipes, or print one."""
     found = api.recipes(name)
     _print(
-        found
-        if isinstance(found, str)
-        else formats.table(["recipe", "what it is"], list(found.items()))
+        found if isinstance(found, str) else as_table(["recipe", "what it is"], list(found.items()))
     )
 
 
@@ -258,7 +260,7 @@ def _arguments(options: dict[str, Any]) -> dict[str, Any]:
 
 def _check_predictions_file(path: Path) -> None:
     """Earlier predictions may be replaced. A table of the user's labels may not."""
-    if api.output_file(path, ".csv").exists():
+    if output_file(path, ".csv").exists():
         with path.open("rb") as file:
             if file.readline().strip() not in (b"", ",".join(_PREDICTION_COLUMNS).encode()):
                 raise InputError(f"'{path}' exists and holds other data. Give --csv a new name.")
@@ -270,6 +272,8 @@ def _print(result: str) -> None:
 
 
 def _print_run(run: "Run") -> None:
+    from neonate.report.scores import cost_line, score_lines
+
     lines = [*score_lines(run.summary), cost_line(run.summary)]
     _print("\n".join([*lines, f"Run: {run}", f"Report: {run / 'report.html'}"]))
 

@@ -13,6 +13,7 @@ from torch.nn import functional as F
 
 from neonate.data.images import Images, spread
 from neonate.recipe.schema import Augment
+from neonate.spec import Size
 
 FLIP_COUNTS = {"none": 1, "mirror": 2, "all": 8}
 _UPRIGHT_CHANGE = 0.09  # Cells and satellite tiles measure up to 0.07, photographs from 0.11.
@@ -22,13 +23,13 @@ class Draws(NamedTuple):
     """The random choices for some images, a row each."""
 
     window: Tensor  # (N, 2, 3): from the output's coordinates to the image's, both -1 to 1.
-    shift: Tensor  # (N, 2), in pixels.
+    shift: Tensor  # (N, 2), in pixels of a square image as wide as this one.
     light: Tensor  # (N, 2): gain and offset.
     hole: Tensor  # (N, 2): the centre of the erased square.
 
 
 def draw(
-    settings: Augment, flips: np.ndarray, margin: float, rng: np.random.Generator
+    settings: Augment, flips: np.ndarray, margin: float, size: Size, rng: np.random.Generator
 ) -> list[np.ndarray]:
     """The fields of `Draws`, for images with these flips."""
     count = len(flips)
@@ -39,26 +40,28 @@ def draw(
     signs = 1 - 2 * (flips[:, None] >> np.arange(2) & 1)
     axes = np.where(flips[:, None, None] & 4, np.eye(2)[::-1], np.eye(2))
     window = np.concatenate([axes * (sides * signs)[..., None], centres[..., None]], axis=2)
-    shift = rng.integers(-settings.shift, settings.shift + 1, (count, 2)) * altered
+    pixels = rng.integers(-settings.shift, settings.shift + 1, (count, 2)) * altered
+    shift = pixels * (1, size.width / size.height)
     light = rng.uniform(-settings.light, settings.light, (count, 2)) * (1, 0.25) * altered
     hole = np.where(altered, rng.uniform(-1, 1, (count, 2)), np.inf)
     return [values.astype(np.float32) for values in (window, shift, light, hole)]
 
 
-def augment(images: Tensor, draws: Draws, settings: Augment, side: int) -> Tensor:
-    """Apply the draws to a float batch, giving images of `side` pixels."""
+def augment(images: Tensor, draws: Draws, settings: Augment, size: Size) -> Tensor:
+    """Apply the draws to a float batch, giving images of this size."""
     count, _, _, width = images.shape
-    line = torch.linspace(1 / side - 1, 1 - 1 / side, side, device=images.device)
-    if settings.flip != "none" or settings.shift or settings.crop < 1 or side != width:
+    y, x = (torch.linspace(1 / n - 1, 1 - 1 / n, n, device=images.device) for n in size)
+    if settings.flip != "none" or settings.shift or settings.crop < 1 or size != images.shape[-2:]:
         across, down, centre = draws.window.view(count, 1, 1, 2, 3).unbind(-1)
         centre = centre.add(draws.shift.view(count, 1, 1, 2), alpha=2 / width)
-        grid = centre.addcmul(across, line[:, None]) + down * line[:, None, None]
+        grid = centre.addcmul(across, x[:, None]) + down * y[:, None, None]
         images = F.grid_sample(images, grid, padding_mode=settings.padding, align_corners=False)
     if settings.light:
         gain, offset = draws.light.view(count, 2, 1, 1, 1).unbind(1)
         images = images.addcmul(images - 0.5, gain).add_(offset)
     if settings.erase:
-        columns, rows = ((line - draws.hole[..., None]).abs() < settings.erase).unbind(1)
+        columns = (x - draws.hole[:, :1]).abs() < settings.erase
+        rows = (y - draws.hole[:, 1:]).abs() < settings.erase
         images = images.masked_fill(rows[:, None, :, None] & columns[:, None, None, :], 0.5)
     return images
 

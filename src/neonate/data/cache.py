@@ -22,6 +22,7 @@ from neonate.data.items import Item, Skipped
 from neonate.data.levels import Levels, fit_levels
 from neonate.data.parallel import in_parallel
 from neonate.files import replacing, write_json
+from neonate.spec import ImageSpec
 
 _DECODER_VERSION = 1  # Raise it whenever `decode` gives other pixels.
 _KEEP_SECONDS = 30 * 24 * 3600
@@ -38,8 +39,9 @@ def cache_folder() -> Path:
     return Path(os.environ.get("NEONATE_CACHE") or user_cache_path("neonate"))
 
 
-def decode_all(items: Sequence[Item], side: int, levels: Levels | None = None) -> DecodedSet:
-    """Decode every item. Without `levels`, deep images' scale is fitted to the training split."""
+def decode_all(items: Sequence[Item], spec: ImageSpec, fit: bool = True) -> DecodedSet:
+    """Decode every item. With `fit`, deep images' scale is fitted to the training split."""
+    side, levels = spec.width, None if fit else spec.levels
     folder = cache_folder() / "decoded"
     folder.mkdir(parents=True, exist_ok=True)
     if not all(isinstance(item.source, Path) for item in items):

@@ -10,9 +10,10 @@ from neonate.data.folders import find_images
 from neonate.data.images import Images
 from neonate.data.items import Item
 from neonate.errors import InputError
+from neonate.spec import ImageSpec
 
 
-def read_edge_split(root: Path, split: str, side: int) -> tuple[Images, np.ndarray]:
+def read_edge_split(root: Path, split: str, spec: ImageSpec) -> tuple[Images, np.ndarray]:
     """The photographs under `imgs/<split>`, and their maps (N, 1, side, side) as booleans."""
     folder = next((each.parent for each in root.glob("**/edge_maps") if each.is_dir()), None)
     if folder is None or not (folder / "imgs" / split).is_dir():
@@ -22,11 +23,13 @@ def read_edge_split(root: Path, split: str, side: int) -> tuple[Images, np.ndarr
     photos = list(find_images(folder / "imgs" / split))
     if not photos:
         raise InputError(f"There are no images in '{folder / 'imgs' / split}'.")
-    decoded = decode_all([Item(str(path), path, "", split) for path in photos], side)
+    decoded = decode_all([Item(str(path), path, "", split) for path in photos], spec)
     for skipped in decoded.unreadable:
         raise InputError(f"Cannot read '{skipped.path}': {skipped.reason}.")
     maps = [folder / "edge_maps" / path.relative_to(folder / "imgs") for path in photos]
-    return decoded.images, np.stack([_read_map(path.with_suffix(".png"), side) for path in maps])
+    return decoded.images, np.stack(
+        [_read_map(path.with_suffix(".png"), spec.width) for path in maps]
+    )
 
 
 def _read_map(path: Path, side: int) -> np.ndarray:

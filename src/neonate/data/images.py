@@ -15,7 +15,7 @@ class Images:
     """Decoded items. Item `i` is row `rows[i]` of `pixels`, which may be memory-mapped."""
 
     items: list[Item]
-    pixels: np.ndarray  # uint8, (any, side, side, 3)
+    pixels: np.ndarray  # uint8, (any, height, width, channels)
     rows: np.ndarray
 
     def __len__(self) -> int:
@@ -35,9 +35,9 @@ class Images:
         content = ascii([(item.hash, item.label) for item in self.items]).encode()
         return hashlib.sha256(content + also).hexdigest()
 
-    def targets(self, classes: Sequence[str]) -> np.ndarray:
-        number = {name: index for index, name in enumerate(classes)}
-        return np.array([number[item.label] for item in self.items], dtype=np.int64)
+    @property
+    def labels(self) -> list[str]:
+        return [item.label for item in self.items]
 
 
 def spread(total: int, most: int) -> np.ndarray:

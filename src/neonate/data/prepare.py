@@ -9,11 +9,11 @@ from neonate.data.cache import DecodedSet, decode_all
 from neonate.data.decode import UnreadableError, native_side
 from neonate.data.images import Images, spread
 from neonate.data.items import Item, Listing, Skipped
-from neonate.data.levels import Levels
 from neonate.data.sources import Data, list_data, list_other_data
 from neonate.data.splits import hold_out, per_class
 from neonate.errors import InputError, some
 from neonate.recipe.schema import DataSettings
+from neonate.spec import ImageSpec
 
 MOST_UNREADABLE = 0.05
 _MOST_HELD_OUT = 10_000
@@ -35,20 +35,24 @@ class Prepared:
     classes: list[str]
     train: Images
     evaluation: Evaluation
-    levels: Levels
+    spec: ImageSpec
+
+    def counts(self, images: Images) -> Counter[str]:
+        return Counter(images.labels)
 
 
 @dataclass(frozen=True)
-class Chosen:
+class Selection:
     """The items to decode: split "train", and split "eval" unless a share will be held out."""
 
     listing: Listing
     eval_source: str | None
     _decoded: dict[int, DecodedSet] = field(default_factory=dict)  # A study's runs share these.
 
-    def decoded(self, side: int) -> DecodedSet:
+    def decoded(self, spec: ImageSpec) -> DecodedSet:
+        side = spec.width
         if side not in self._decoded:
-            self._decoded[side] = _decode(self.listing.items, side, None)
+            self._decoded[side] = _decode(self.listing.items, spec, True)
         return self._decoded[side]
 
     def typical_side(self) -> float:
@@ -61,7 +65,7 @@ class Chosen:
         return median(sides or [0])
 
 
-def choose(data: Data, evaluation: Data | None, settings: DataSettings) -> Chosen:
+def select(data: Data, evaluation: Data | None, settings: DataSettings) -> Selection:
     """List the files and refuse what can be refused before decoding any."""
     listing = list_data(data, settings)
     classes = listing.classes
@@ -81,15 +85,19 @@ def choose(data: Data, evaluation: Data | None, settings: DataSettings) -> Chose
     held = [replace(item, split="eval") for item in _only(held, settings)]
     if source:
         _check_some_class_matches(held, classes)
-    return Chosen(Listing(training + held, classes, skipped, published), source)
+    return Selection(Listing(training + held, classes, skipped, published), source)
 
 
 def prepare(
-    chosen: Chosen, side: int, settings: DataSettings, seed: int, inherited: Collection[str] = ()
+    selection: Selection,
+    spec: ImageSpec,
+    settings: DataSettings,
+    seed: int,
+    inherited: Collection[str] = (),
 ) -> Prepared:
     """`inherited` holds the identities of the images behind the starting weights."""
-    listing, source = chosen.listing, chosen.eval_source
-    decoded = chosen.decoded(side)
+    listing, source = selection.listing, selection.eval_source
+    decoded = selection.decoded(spec)
     train = decoded.images.where(lambda item: item.split == "train")
     held = decoded.images.where(lambda item: item.split == "eval")
     _check_classes(listing.classes, train.items)
@@ -105,16 +113,15 @@ def prepare(
     if settings.per_class:
         train = train.select(per_class(train.items, settings.per_class, seed))
     trained_on = {identity for item in train.items for identity in item.identities}
-    evaluation = _fair(held, source, listing, decoded, trained_on.union(inherited))
-    return Prepared(listing.classes, train, evaluation, decoded.levels)
+    evaluation = _without_seen(held, source, listing, decoded, trained_on.union(inherited))
+    return Prepared(listing.classes, train, evaluation, replace(spec, levels=decoded.levels))
 
 
 def prepare_evaluation(
     data: Data,
     settings: DataSettings,
     classes: list[str],
-    side: int,
-    levels: Levels,
+    spec: ImageSpec,
     trained_on: Collection[str],
 ) -> Evaluation:
     """The evaluation split of `data`, or all of it, for a model that is already trained."""
@@ -122,9 +129,9 @@ def prepare_evaluation(
     items, source = _evaluation_split(listing)
     items = _only(items or listing.items, settings)
     _check_some_class_matches(items, classes)
-    decoded = _decode(items, side, levels)
+    decoded = _decode(items, spec, False)
     listing = replace(listing, classes=classes)
-    return _fair(decoded.images, source or "all the images", listing, decoded, trained_on)
+    return _without_seen(decoded.images, source or "all the images", listing, decoded, trained_on)
 
 
 def _only(items: list[Item], settings: DataSettings) -> list[Item]:
@@ -139,8 +146,8 @@ def _evaluation_split(listing: Listing) -> tuple[list[Item], str | None]:
     return [], None
 
 
-def _decode(items: Sequence[Item], side: int, levels: Levels | None) -> DecodedSet:
-    decoded = decode_all(items, side, levels)
+def _decode(items: Sequence[Item], spec: ImageSpec, fit: bool) -> DecodedSet:
+    decoded = decode_all(items, spec, fit)
     if len(decoded.unreadable) > MOST_UNREADABLE * len(items):
         examples = "; ".join(f"'{each.path}': {each.reason}" for each in decoded.unreadable[:3])
         raise InputError(
@@ -175,7 +182,7 @@ def _check_some_class_matches(held: Sequence[Item], classes: Sequence[str]) -> N
         )
 
 
-def _fair(
+def _without_seen(
     held: Images, source: str, listing: Listing, decoded: DecodedSet, trained_on: Collection[str]
 ) -> Evaluation:
     """Leave out images of unknown classes and images that were trained on."""

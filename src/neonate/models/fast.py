@@ -58,8 +58,8 @@ class Layer(nn.Module):
     def _convolve(self, x: Tensor) -> Tensor:
         if self.conv.kernel_size == (2, 2):
             # From an odd side the pool leaves half of it, as after a 3x3, and drops no pixel.
-            side = x.shape[-1]
-            return self.conv(x if side % 2 and side > 1 else F.pad(x, (1, 0, 1, 0)))
+            above, left = (int(side % 2 == 0 or side == 1) for side in x.shape[-2:])
+            return self.conv(F.pad(x, (left, 0, above, 0)) if above or left else x)
         if fourier.is_faster(x, self.conv.out_channels):
             return fourier.convolve(x, self.conv.weight)
         return self.conv(x)

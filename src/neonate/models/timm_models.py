@@ -9,14 +9,17 @@ from torch import Tensor, nn
 from neonate.development.growth import FadeIn, children_with_parameters
 from neonate.errors import InputError, suggest
 from neonate.models.backbone import Backbone, Normalize, widened
+from neonate.spec import ImageSpec
 
 
 class TimmBackbone(Backbone):
     recordable = False  # Replaying a ResNet-18 now and then ended in a CUDA launch failure.
 
-    def __init__(self, name: str, side: int, width: float, form: str, pretrained: bool) -> None:
+    def __init__(
+        self, name: str, spec: ImageSpec, width: float, form: str, pretrained: bool
+    ) -> None:
         super().__init__()
-        self.model = model = _create(name, side, width, pretrained)
+        self.model = model = _create(name, spec, width, pretrained)
         config = getattr(model, "pretrained_cfg", None)
         self.normalize = Normalize(config["mean"], config["std"]) if config else Normalize()
         if form == "small":
@@ -65,8 +68,8 @@ def _config(name: str) -> Any:
         raise InputError(f"timm has no weights tagged '{name}'. {hint}") from None
 
 
-def _create(name: str, side: int, width: float, pretrained: bool) -> Any:
-    options: dict[str, Any] = {"img_size": side} if fixed_side(name) else {}
+def _create(name: str, spec: ImageSpec, width: float, pretrained: bool) -> Any:
+    options: dict[str, Any] = {"img_size": tuple(spec.size)} if fixed_side(name) else {}
     if width != 1:
         if name in ("resnet18", "resnet34", "resnet50"):
             options["channels"] = tuple(widened(each, width) for each in (64, 128, 256, 512))

@@ -1,8 +1,11 @@
 """What each "auto" becomes. These rules see the data but never the machine."""
 
 from dataclasses import replace
+from typing import Any
 
-from neonate.recipe.schema import Optimizer, Phase, Recipe
+from neonate.recipe.schema import NetworkSettings, Optimizer, Phase, Settings
+from neonate.recipe.settled import SettledAugment, SettledNetwork, SettledOptimizer, SettledPhase
+from neonate.spec import Size
 
 # Muon's (lr, head_lr, bias_lr), for the fast network or another, and from weights or from scratch.
 _MUON_RATES = {
@@ -15,40 +18,47 @@ _OTHER_RATES = {"sgd": 0.1, "adam": 0.001}
 GENERATED_SIDE = 64  # Stands in for the typical side of the images when all are generated.
 
 
-def auto_size(recipe: Recipe, typical_side: float) -> int:
-    if recipe.model == "module":
+def auto_size(model: str, network: NetworkSettings, init: str, typical_side: float) -> int:
+    if model == "module":
         return min(max(8, round(typical_side)), 256)
-    if recipe.init == "imagenet":
+    if init == "imagenet":
         least, most = 128, 128
-    elif recipe.model == "fast":
+    elif model == "fast":
         # The stem's usual stride of 2 does best on 64 px or more, even if that means enlarging.
-        least, most = (32, 40) if recipe.network.stride == 1 or typical_side < 24 else (64, 80)
-    elif recipe.model == "growing-vgg" or recipe.network.form == "small":
+        least, most = (32, 40) if network.stride == 1 or typical_side < 24 else (64, 80)
+    elif model == "growing-vgg" or network.form == "small":
         least, most = 32, 64
     else:
         least, most = 64, 128
     return min(max(8 * round(typical_side / 8), least), most)
 
 
-def auto_stride(size: int) -> int:
-    return 1 if size < 48 else 2
+def settle_network(network: NetworkSettings, size: Size) -> SettledNetwork:
+    stride = 1 if size.area < 48**2 else 2
+    return SettledNetwork(**_with_rules(network, stride=stride))
 
 
-def settle_phase(recipe: Recipe, index: int, images: int) -> Phase:
-    """`images` is the number that the phase has to train on."""
-    phase = recipe.phases[index]
-    batch_size = _auto_batch_size(images) if phase.batch_size == "auto" else phase.batch_size
-    has_weights = recipe.init != "none" or index > 0
+def settle_phase(
+    phase: Phase, model: str, has_weights: bool, images: int, flip: str
+) -> SettledPhase:
+    """`images` is the number that the phase has to train on, and `flip` what suits them."""
     stages = phase.schedule.stages
     if has_weights and stages[0].scratch_only:
         first, *rest = (stage for stage in stages if not stage.scratch_only)
         stages = (replace(first, fade=0.0), *rest)  # Trained layers need not fade in again.
-    return phase.changed(
-        epochs=_auto_epochs(images, has_weights) if phase.epochs == "auto" else phase.epochs,
-        batch_size=min(batch_size, images),
-        optimizer=_settle_optimizer(phase.optimizer, recipe.model, has_weights),
-        schedule=replace(phase.schedule, stages=stages),
+    values = _with_rules(
+        phase, epochs=_auto_epochs(images, has_weights), batch_size=_auto_batch_size(images)
     )
+    values["batch_size"] = min(values["batch_size"], images)
+    values["optimizer"] = _settle_optimizer(phase.optimizer, model, has_weights)
+    values["augment"] = SettledAugment.model_validate(dict(phase.augment) | {"flip": flip})
+    values["schedule"] = replace(phase.schedule, stages=stages)
+    return SettledPhase(**values)
+
+
+def _with_rules(settings: Settings, **rules: Any) -> dict[str, Any]:
+    """The settings' values, with its rule in place of each that is "auto"."""
+    return {name: rules.get(name, value) if value == "auto" else value for name, value in settings}
 
 
 def _auto_epochs(images: int, has_weights: bool) -> float:
@@ -62,7 +72,7 @@ def _auto_batch_size(images: int) -> int:
     return 32 if images < 500 else 64 if images < 2000 else 128 if images < 20_000 else 256
 
 
-def _settle_optimizer(optimizer: Optimizer, model: str, has_weights: bool) -> Optimizer:
+def _settle_optimizer(optimizer: Optimizer, model: str, has_weights: bool) -> SettledOptimizer:
     lr, head_lr, bias_lr = _MUON_RATES[
         "fast" if model == "fast" else "other", "weights" if has_weights else "scratch"
     ]
@@ -74,5 +84,4 @@ def _settle_optimizer(optimizer: Optimizer, model: str, has_weights: bool) -> Op
     }
     if optimizer.name != "muon":
         rules = {"lr": _OTHER_RATES[optimizer.name], "momentum": 0.9}
-    unset = {name: value for name, value in rules.items() if getattr(optimizer, name) == "auto"}
-    return optimizer.changed(**unset)
+    return SettledOptimizer(**_with_rules(optimizer, **rules))

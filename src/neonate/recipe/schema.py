@@ -1,7 +1,7 @@
-"""Every setting of a recipe. A value of "auto" is settled from the data before training."""
+"""Every setting of a recipe as it is written. `settled.py` has the form with no "auto" left."""
 
 import re
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
@@ -12,13 +12,6 @@ Count = Annotated[int, Field(ge=1)]
 Positive = Annotated[float, Field(gt=0)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Fraction = Annotated[float, Field(ge=0, lt=1)]
-T = TypeVar("T")
-
-
-def settled(value: T | Auto) -> T:
-    """A setting that planning has already replaced with a value."""
-    assert value != "auto"
-    return value  # type: ignore[return-value]
 
 
 class Settings(BaseModel):
@@ -117,7 +110,7 @@ class World(Settings):
 class Phase(Settings):
     name: str = "train"
     source: Literal["given", "shapes", "scenes"] = "given"
-    task: Literal["classes", "edges"] = "classes"
+    task: str = "classes"
     epochs: Positive | Auto = "auto"
     batch_size: Annotated[int, Field(ge=2)] | Auto = "auto"
     label_smoothing: Fraction = 0.0
@@ -132,11 +125,7 @@ class Phase(Settings):
     world: World = World()
 
     @model_validator(mode="after")
-    def _task_fits(self) -> Self:
-        if self.task == "edges" and self.source != "scenes":
-            raise ValueError("task 'edges' needs source 'scenes', which data.edges may replace")
-        if self.task == "edges" and self.augment != Augment():
-            raise ValueError("task 'edges' takes no augment settings")
+    def _source_fits(self) -> Self:
         if self.source != "given" and (self.focus < 1 or self.recall or self.balance):
             raise ValueError("focus, recall and balance need source 'given'")
         return self
@@ -164,15 +153,8 @@ class Recipe(Settings):
         if len({phase.name for phase in self.phases}) < len(self.phases):
             raise ValueError("each phase needs a name of its own")
         end = last.schedule.at(1)
-        if last.task == "classes" and (end.grown < 1 or end.kernel != "full"):
+        if last.source == "given" and (end.grown < 1 or end.kernel != "full"):
             raise ValueError("the last stage must have grown = 1 and kernel = 'full'")
-        if self.margin > 1 and any(phase.task == "edges" for phase in self.phases):
-            raise ValueError("task 'edges' needs margin = 1")
         if self.views > 1 and last.augment.flip == "none":
             raise ValueError("views above 1 mirror the image: set views = 1, or an augment.flip")
         return self
-
-    @property
-    def stored_size(self) -> int:
-        """The side to which images are decoded."""
-        return round(settled(self.size) * self.margin)

@@ -4,7 +4,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from neonate.report.formats import percent
+from neonate.text import percent
 
 
 def render(template: str, **values: Any) -> str:

@@ -1,4 +1,4 @@
-"""Contact sheets: what the network sees at each stage, its filters, its edge maps."""
+"""Contact sheets: what the network sees at each stage, its filters, a task's examples."""
 
 import base64
 import io
@@ -10,28 +10,29 @@ from torch import Tensor
 from neonate.development.retina import resize, retina
 from neonate.development.schedule import Schedule, State
 from neonate.models.network import centre_crop
+from neonate.spec import Size
 from neonate.synthetic.drawing import as_pixels
 
 Strip = tuple[str, Tensor]  # A caption, and a float batch to show in a row.
 _GAP, _CAPTION = 4, 18
 
 
-def stage_strips(images: Tensor, schedule: Schedule, side: int, prefix: str = "") -> list[Strip]:
+def stage_strips(images: Tensor, schedule: Schedule, size: Size, prefix: str = "") -> list[Strip]:
     """The images as the retina gives them at the start of each stage."""
-    images = centre_crop(images, side)
+    images = centre_crop(images, size)
     moments = {f"stage {n}": start for n, start in enumerate(schedule.starts[:-1], 1)}
     strips = []
     for name, progress in moments.items():
         state = schedule.at(progress)
         name += " (only from scratch)" * schedule.stages[state.stage].scratch_only
         strips.append(
-            (f"{prefix}{name}, from {progress:.0%}: {describe(state, side)}", retina(images, state))
+            (f"{prefix}{name}, from {progress:.0%}: {describe(state, size)}", retina(images, state))
         )
     return strips
 
 
-def describe(state: State, side: int) -> str:
-    parts = [f"{state.pixels(side)} px"]
+def describe(state: State, size: Size) -> str:
+    parts = [f"{size.times(state.size)} px"]
     for name in ("saturation", "contrast", "blur", "months", "grown", "frozen", "kernel"):
         if (value := getattr(state, name)) != getattr(State(), name):
             parts.append(f"{name} {value if isinstance(value, str) else format(value, '.3g')}")
@@ -60,8 +61,8 @@ def sheet(strips: Sequence[Strip], tile: int = 96) -> Image.Image:
     return canvas
 
 
-def edge_sheet(maps: Mapping[str, Tensor]) -> Image.Image:
-    return sheet([(name, maps[name]) for name in ("image", "true edges", "predicted")], tile=144)
+def example_sheet(rows: Mapping[str, Tensor]) -> Image.Image:
+    return sheet(sorted(rows.items()), tile=144)
 
 
 def png(picture: Image.Image) -> bytes:

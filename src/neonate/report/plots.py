@@ -1,4 +1,4 @@
-"""Line charts, as SVG images for the pages."""
+"""Charts, as SVG images for the pages."""
 
 import io
 import warnings
@@ -12,6 +12,7 @@ from matplotlib.lines import Line2D
 
 from neonate.console import printable
 from neonate.report.pictures import data_uri
+from neonate.tasks.exhibits import Scatter
 
 Row = Mapping[str, Any]
 _STYLE: Any = {
@@ -58,12 +59,22 @@ def arm_curves(
         return _svg(figure)
 
 
+def scatter(points: Scatter) -> str:
+    with _figure(1, extra_height=1.5, width=5) as (figure, (axes,)):
+        axes.scatter(points.x, points.y, s=14, alpha=0.35, linewidths=0)
+        axes.axline((min(points.x),) * 2, slope=1, color="0.7", linewidth=0.8, zorder=0)
+        axes.set(xlabel=points.axes[0], ylabel=points.axes[1])
+        return _svg(figure)
+
+
 @contextmanager
-def _figure(panels: int, extra_height: float = 0) -> Iterator[tuple[Figure, Any]]:
+def _figure(
+    panels: int, extra_height: float = 0, width: float = 9.5
+) -> Iterator[tuple[Figure, Any]]:
     # The browser draws the text, so glyphs missing from Matplotlib's font do not matter.
     with rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")
-        figure = Figure((9.5, 3 + extra_height), layout="constrained")
+        figure = Figure((width, 3 + extra_height), layout="constrained")
         yield figure, figure.subplots(1, panels, squeeze=False)[0]
 
 

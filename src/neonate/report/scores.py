@@ -5,7 +5,8 @@ from typing import Any
 
 from neonate.console import duration
 from neonate.errors import some
-from neonate.report.formats import flops, percent, table
+from neonate.tasks import label_task_named
+from neonate.text import flops, percent, table
 
 
 def unknown_line(classes: Sequence[str]) -> str:
@@ -14,30 +15,22 @@ def unknown_line(classes: Sequence[str]) -> str:
 
 def score_lines(summary: dict[str, Any]) -> list[str]:
     """The closing summary of a run, or the result of `evaluate`."""
-    if "per_class" not in summary:
-        names = {"f_score": "Boundary F-score", "accuracy": "Accuracy"}
-        found = [key for key in names if key in summary]
-        return [f"{names[key]} on images not trained on: {percent(summary[key])}." for key in found]
-    low, high = map(percent, summary["accuracy_interval"])
-    weakest = summary["per_class"][summary["weakest_class"]]
-    lines = [
-        f"Accuracy {percent(summary['accuracy'])} (95% interval {low} to {high}) on "
-        f"{summary['eval_images']} images from {summary['eval_source']}.",
-        f"Balanced accuracy {percent(summary['balanced_accuracy'])}. Always guessing the largest "
-        f"class would score {percent(summary['largest_class_accuracy'])}.",
-        f"Weakest class: '{summary['weakest_class']}', {percent(weakest['recall'])} of "
-        f"{weakest['images']} right.",
-    ]
+    if "eval_images" not in summary:
+        titles = summary.get("metrics", {}).items()
+        return [
+            f"{name} on images not trained on: {percent(summary[key])}." for key, name in titles
+        ]
+    task = label_task_named(summary.get("task", "classes"))
+    scored_on = f"{summary['eval_images']} images from {summary['eval_source']}"
+    lines = task.score_lines(summary, scored_on)
     if summary.get("test_time_views", 1) > 1:
+        single = task.metric.shown(summary[f"single_view_{task.metric.key}"])
         lines.append(
             f"That is with {summary['test_time_views']} views of each image; a single view "
-            f"scores {percent(summary['single_view_accuracy'])}."
+            f"scores {single}."
         )
-    if summary["accuracy"] - summary["balanced_accuracy"] > 0.05:
-        lines.append("Small classes do much worse than large ones: go by the balanced accuracy.")
-    if summary["accuracy_interval"][0] <= summary["largest_class_accuracy"]:
-        lines.append("This is not clearly better than guessing.")
-    if absent := [name for name, each in summary["per_class"].items() if not each["images"]]:
+    per_class = summary.get("per_class", {})
+    if absent := [name for name, each in per_class.items() if not each["images"]]:
         lines.append(f"Not scored, as they have no evaluation image: {some(absent)}.")
     lines += _left_out_lines(summary)
     if skipped := summary["skipped"]:

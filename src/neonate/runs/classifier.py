@@ -1,7 +1,7 @@
 """A trained model, ready to label images."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from itertools import islice
 from os import PathLike
 from pathlib import Path
@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from neonate.data.decode import UnreadableError, decode
 from neonate.data.folders import find_images
@@ -19,16 +18,14 @@ from neonate.data.parallel import in_parallel
 from neonate.devices import autocast, full_precision, has_bf16, keep_freed_memory
 from neonate.errors import InputError
 from neonate.models.fast import FastNetwork
-from neonate.models.network import (
-    OWN_MODULE,
-    Architecture,
-    HeadShape,
-    Network,
-    as_batch,
-    centre_crop,
-)
-from neonate.runs.folder import WEIGHTS, Run
+from neonate.models.heads import HeadShape
+from neonate.models.network import OWN_MODULE, Architecture, Network, as_batch
+from neonate.runs.run import WEIGHTS, Run
 from neonate.runs.screening import with_close_calls_checked
+from neonate.runs.views import Views
+from neonate.spec import ImageSpec, Size
+from neonate.tasks import label_task_named
+from neonate.tasks.base import Answer, LabelTask
 
 _BATCH_PIXELS = {"cpu": 2**18, "mps": 2**20, "cuda": 2**21}
 _CHUNK_PIXELS = 2**23  # Decoded at a time. A job that fills a chunk is a large one.
@@ -49,27 +46,18 @@ class Prediction:
         return {key: value for key, value in vars(self).items() if value is not None}
 
 
-class Views(nn.Module):
-    """Class scores for decoded images from 0 to 1, averaged over the test-time views."""
+def preprocessing_of(spec: ImageSpec) -> dict[str, Any]:
+    """As `config.json` and an ONNX file's metadata give it."""
+    rule = "the whole image to width x height, bicubic with antialiasing, no crop"
+    return vars(spec) | {"resize": rule} | ({"size": spec.width} if spec.size.is_square else {})
 
-    def __init__(self, network: Network, side: int, count: int) -> None:
-        super().__init__()
-        self.network, self.side, self.count = network, side, count
 
-    def forward(self, images: Tensor) -> Tensor:
-        images = centre_crop(images, self.side)
-        if self.count == 1:
-            return self.network(images)
-        scores = self._with_mirror(images)
-        if self.count == 2:
-            return scores
-        padded = F.pad(images, (1, 1, 1, 1), mode="reflect")
-        shifted = self._with_mirror(padded[..., :-2, :-2]) + self._with_mirror(padded[..., 2:, 2:])
-        return scores / 2 + shifted / 4
+def _spec_in(config: dict[str, Any]) -> ImageSpec:
+    return ImageSpec(*(config["preprocessing"][each.name] for each in fields(ImageSpec)))
 
-    def _with_mirror(self, images: Tensor) -> Tensor:
-        mirrored = torch.ones(images.shape[0], dtype=torch.int64, device=images.device)
-        return (self.network(images) + self.network(images.flip(-1), mirrored)) / 2
+
+def _task_in(config: dict[str, Any]) -> LabelTask:
+    return label_task_named(config["task"])(config["classes"], **config["task_settings"])
 
 
 class Classifier:
@@ -77,18 +65,16 @@ class Classifier:
 
     def __init__(self, network: Network, config: dict[str, Any], device: torch.device) -> None:
         keep_freed_memory()
-        self.classes: list[str] = config["classes"]
-        self.preprocessing: dict[str, Any] = config["preprocessing"]
-        self.device = device
-        self.model = Views(network.place(device), config["architecture"]["size"], config["views"])
-        self.model.eval()
-        self.side: int = self.preprocessing["size"]
-        self.levels = {kind: tuple(ends) for kind, ends in self.preprocessing["levels"].items()}
-        self.batch_size = max(1, _BATCH_PIXELS[device.type] // self.side**2)
+        self.task, self.spec, self.device = _task_in(config), _spec_in(config), device
+        self.classes = self.task.names
+        input_size = Size.parse(config["architecture"]["size"])
+        self.model = Views(network.place(device), input_size, config["views"]).eval()
+        self.batch_size = max(1, _BATCH_PIXELS[device.type] // self.spec.size.area)
         self.exact = False  # Keep to fp32 in large jobs too.
-        self._chunk_size = max(1, _CHUNK_PIXELS // self.side**2)
+        self._chunk_size = max(1, _CHUNK_PIXELS // self.spec.size.area)
         self._suits_bf16 = (
             isinstance(network.backbone, FastNetwork)
+            and self.task.picks_largest
             and device.type == "cpu"
             and has_bf16(device)
             and self._chunk_size >= _LEAST_ROUGH_CHUNK
@@ -97,18 +83,20 @@ class Classifier:
     @classmethod
     def load(cls, run: Run, device: torch.device, module: nn.Module | None = None) -> "Classifier":
         config = run.config
-        if not config["classes"]:
+        if config["task_settings"] is None:
             raise InputError(
                 f"'{run}' is a pre-training run. Give it to `neonate train` as --init."
             )
-        architecture = Architecture(**config["architecture"])
-        if (architecture.model == OWN_MODULE) != (module is not None):
+        shape = dict(config["architecture"])
+        spec = _spec_in(config).at(Size.parse(shape.pop("size")))
+        if (shape["model"] == OWN_MODULE) != (module is not None):
             raise InputError(
                 f"'{run}' was trained {'without' if module else 'with'} a module of your own. "
                 "In Python, pass model=YourModule() for such runs, and only for those."
             )
         with torch.random.fork_rng(devices=[]):
-            network = Network(architecture.build(module), HeadShape(**config["head"]).build())
+            head = _task_in(config).build_head(HeadShape(**config["head"]))
+            network = Network(Architecture(**shape).build(spec, module), head)
         try:
             network.load_state_dict(run.weights())
         except RuntimeError as error:
@@ -123,53 +111,55 @@ class Classifier:
         return list(self.stream(images))
 
     def stream(self, images: Any) -> Iterator[Prediction]:
-        for chunk, probabilities in self._chunks(images):
-            best = zip(*(each.tolist() for each in probabilities.max(1)), strict=True)
+        for chunk, results in self._chunks(images):
+            answers = iter(self.task.answers(results) if results else ())
             for name, pixels in chunk:
-                if isinstance(pixels, str):
-                    yield Prediction(name, error=pixels)
-                else:
-                    probability, index = next(best)
-                    yield Prediction(name, self.classes[index], probability)
+                yield Prediction(
+                    name, **({"error": pixels} if isinstance(pixels, str) else next(answers))
+                )
 
     def probabilities(self, images: Any) -> np.ndarray:
-        """(images, classes), in the order of `classes`."""
+        """(images, classes or tags), in the order of `classes`."""
         parts = [torch.empty(0, len(self.classes))]
-        for chunk, probabilities in self._chunks(images):
+        for chunk, results in self._chunks(images):
             for name, pixels in chunk:
                 if isinstance(pixels, str):
                     raise InputError(f"Cannot read '{name}': {pixels}.")
-            parts.append(probabilities)
+            if "probabilities" not in results:
+                raise InputError(f"A run of task '{self.task.name}' gives no probabilities.")
+            parts.append(results["probabilities"])
         return torch.cat(parts).numpy()
 
-    def on_decoded(self, images: Images) -> np.ndarray:
-        """`probabilities`, for images from the cache."""
-        starts = range(0, len(images), self._chunk_size)
-        chunks = (images.read(slice(start, start + self._chunk_size)) for start in starts)
-        return torch.cat([self._on_pixels(chunk, len(images)) for chunk in chunks]).numpy()
+    def outputs_for(self, images: Images) -> Iterator[Tensor]:
+        """The network's outputs for images from the cache, a chunk at a time."""
+        for start in range(0, len(images), self._chunk_size):
+            yield self._outputs(images.read(slice(start, start + self._chunk_size)), len(images))
 
-    def _on_pixels(self, chunk: np.ndarray, job_size: int) -> Tensor:
+    def answers_for(self, images: Images) -> list[Answer]:
+        results = map(self.task.results, self.outputs_for(images))
+        return [answer for each in results for answer in self.task.answers(each)]
+
+    def _outputs(self, chunk: np.ndarray, job_size: int) -> Tensor:
         pixels = torch.from_numpy(chunk)
         if self.exact or not self._suits_bf16 or job_size < self._chunk_size:
-            return self._scores(pixels, "fp32").softmax(1)
-        rough = self._scores(pixels, "bf16")
-        scores = with_close_calls_checked(rough, lambda rows: self._scores(pixels[rows], "fp32"))
-        return scores.softmax(1)
+            return self._forward(pixels, "fp32")
+        rough = self._forward(pixels, "bf16")
+        return with_close_calls_checked(rough, lambda rows: self._forward(pixels[rows], "fp32"))
 
-    def _scores(self, pixels: Tensor, precision: str) -> Tensor:
+    def _forward(self, pixels: Tensor, precision: str) -> Tensor:
         # Convolutions by spectra, which only bf16 has, are faster in larger batches.
         batches = pixels.split(self.batch_size * (4 if precision == "bf16" else 1))
         with torch.no_grad(), full_precision(), autocast(self.device, precision):
             return torch.cat([self.model(as_batch(each.to(self.device))) for each in batches]).cpu()
 
-    def _chunks(self, images: Any) -> Iterator[tuple[list[tuple[str, Any]], Tensor]]:
-        """Names with pixels or an error, and the probabilities of those that have pixels."""
+    def _chunks(self, images: Any) -> Iterator[tuple[list[tuple[str, Any]], dict[str, Tensor]]]:
+        """Names with pixels or an error, and the results of those that have pixels."""
 
         def read(numbered: tuple[int, Any]) -> tuple[str, np.ndarray | str]:
             number, source = numbered
             name = str(source) if isinstance(source, str | PathLike) else f"[{number}]"
             try:
-                return name, decode(source, self.side, self.levels, hashed=False).pixels
+                return name, decode(source, self.spec.width, self.spec.levels, hashed=False).pixels
             except UnreadableError as error:
                 return name, str(error)
 
@@ -183,7 +173,7 @@ class Classifier:
         while chunk := list(islice(pending, self._chunk_size)):
             count += len(chunk)
             good = [pixels for _, pixels in chunk if not isinstance(pixels, str)]
-            yield chunk, self._on_pixels(np.stack(good), count) if good else torch.empty(0, 1)
+            yield chunk, self.task.results(self._outputs(np.stack(good), count)) if good else {}
 
 
 def _each_image(images: Any) -> Iterator[Any]:

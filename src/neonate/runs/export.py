@@ -7,27 +7,37 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from neonate.errors import missing_extra
 from neonate.files import write_bytes
-from neonate.runs.classifier import Classifier
+from neonate.runs.classifier import Classifier, preprocessing_of
+
+
+class _Results(nn.Module):
+    def __init__(self, classifier: Classifier) -> None:
+        super().__init__()
+        self.model, self.task = classifier.model, classifier.task
+
+    def forward(self, images: Tensor) -> tuple[Tensor, ...]:
+        return tuple(self.task.results(self.model(images)).values())
 
 
 def export_onnx(classifier: Classifier, path: Path) -> None:
     if not (find_spec("onnx") and find_spec("onnxscript")):
         raise missing_extra("ONNX export", "onnx")
-    model = nn.Sequential(classifier.model, nn.Softmax(1)).eval()
+    model = _Results(classifier).eval()
     model.to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
     classifier.model.network.backbone.memory_format = torch.contiguous_format
-    side = classifier.side
+    spec, task = classifier.spec, classifier.task
+    shape = spec.channels, spec.height, spec.width
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):  # About torch's own internals.
         program = torch.onnx.export(
             model,
-            (torch.zeros(2, 3, side, side),),
+            (torch.zeros(2, *shape),),
             input_names=["images"],
-            output_names=["probabilities"],
+            output_names=list(task.results(torch.zeros(1, task.outputs))),
             dynamic_shapes=({0: "batch"},),
             verbose=False,
         )
@@ -36,9 +46,10 @@ def export_onnx(classifier: Classifier, path: Path) -> None:
     for node in proto.graph.node:  # The exporter notes source paths on this machine.
         del node.metadata_props[:]
     metadata = {
+        "task": task.name,
         "classes": json.dumps(classifier.classes),
-        "preprocessing": json.dumps(classifier.preprocessing),
-        "input": f"float32 (batch, 3, {side}, {side}), RGB from 0 to 1; normalised inside",
+        "preprocessing": json.dumps(preprocessing_of(spec)),
+        "input": "float32 (batch, {}, {}, {}), from 0 to 1; normalised inside".format(*shape),
     }
     for key, value in metadata.items():
         proto.metadata_props.add(key=key, value=value)

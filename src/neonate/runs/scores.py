@@ -1,44 +1,26 @@
-"""A classifier's scores on evaluation images, as `summary.json` and `evaluate` give them."""
+"""A model's scores on evaluation images, as `summary.json` and `evaluate` give them."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-import numpy as np
-
 from neonate.data.prepare import Evaluation
+from neonate.tasks.base import Answer, LabelTask
 
 
-def wilson_interval(right: int, total: int) -> tuple[float, float]:
-    """The 95% interval of a proportion."""
-    z = 1.959964
-    centre = (right + z**2 / 2) / (total + z**2)
-    half = z * (right * (total - right) / total + z**2 / 4) ** 0.5 / (total + z**2)
-    return max(0.0, centre - half), min(1.0, centre + half)
-
-
-def score(evaluation: Evaluation, classes: list[str], predicted: np.ndarray) -> dict[str, Any]:
-    truth = evaluation.images.targets(classes)
-    images = np.bincount(truth, minlength=len(classes)).tolist()
-    guesses = np.bincount(predicted, minlength=len(classes)).tolist()
-    right = np.bincount(truth[truth == predicted], minlength=len(classes)).tolist()
-    per_class = {
-        name: {
-            "images": images[index],
-            "recall": right[index] / images[index] if images[index] else None,
-            "precision": right[index] / guesses[index] if guesses[index] else None,
-        }
-        for index, name in enumerate(classes)
-    }
-    recalls = {name: each["recall"] for name, each in per_class.items() if each["images"]}
+def score(evaluation: Evaluation, task: LabelTask, answers: Sequence[Answer]) -> dict[str, Any]:
     return {
-        "accuracy": sum(right) / len(truth),
-        "accuracy_interval": wilson_interval(sum(right), len(truth)),
-        "balanced_accuracy": sum(recalls.values()) / len(recalls),
-        "largest_class_accuracy": max(images) / len(truth),
-        "weakest_class": min(recalls, key=recalls.__getitem__),
-        "per_class": per_class,
-        "classes": classes,
-        "eval_images": len(truth),
+        "task": task.name,
+        **task.scores(evaluation.images.labels, answers),
+        "classes": task.names,
+        "eval_images": len(answers),
+        **account_of(evaluation),
+    }
+
+
+def account_of(evaluation: Evaluation) -> dict[str, Any]:
+    """Where the scored images came from, and what was left out."""
+    return {
         "eval_source": evaluation.source,
         "eval_seen": len(evaluation.seen),
         "eval_seen_left_out": not evaluation.keeps_seen,

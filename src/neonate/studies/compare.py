@@ -15,16 +15,19 @@ from neonate.data.decode import digest
 from neonate.devices import hardware
 from neonate.errors import InputError, resumable
 from neonate.files import write_json
-from neonate.job import Inputs, Job, plan_job
-from neonate.pipeline import run_job
+from neonate.pipeline.inputs import Inputs
+from neonate.pipeline.job import Job
+from neonate.pipeline.running import run_job
+from neonate.pipeline.settling import plan_job
 from neonate.recipe.loading import as_table, differences
-from neonate.recipe.schema import settled
-from neonate.report.formats import flops, percent, table
 from neonate.runs.classifier import Classifier
-from neonate.runs.folder import Run, claimed, contents
+from neonate.runs.places import claimed, contents
+from neonate.runs.run import Run
 from neonate.studies.arms import Arm
+from neonate.studies.presentation import Comparison, differences_table
 from neonate.studies.probes import robustness
-from neonate.studies.results import Comparison, differences_table
+from neonate.studies.results import arm_result
+from neonate.text import flops, table
 from neonate.training.ranks import Ranks
 
 _TRIALS, _PROBES = "trials", "probes.json"
@@ -71,13 +74,10 @@ class Study:
         return jobs
 
     def _budget(self, job: Job) -> float:
-        return job.flops if self.equal == "flops" else settled(job.recipe.phases[-1].epochs)
+        return job.flops if self.equal == "flops" else job.recipe.phases[-1].epochs
 
     def _stretched(self, job: Job, factor: float) -> Job:
-        phases = (
-            each.changed(epochs=round(settled(each.epochs) * factor, 3))
-            for each in job.recipe.phases
-        )
+        phases = (each.changed(epochs=round(each.epochs * factor, 3)) for each in job.recipe.phases)
         return plan_job(job.recipe.changed(phases=tuple(phases)), self.inputs, self.device)
 
 
@@ -102,9 +102,12 @@ def run_study(study: Study, folder: Path, first_jobs: list[Job]) -> Comparison:
                 runs[index].append(run)
                 if study.probe:
                     probes[index].append(_probed(run, job))
-        result = Comparison.of(
-            study.title, study.caveat, study.arms, runs, probes, settings, folder
-        )
+        metric = first_jobs[0].plans[-1].task.metric
+        results = [
+            arm_result(*each, runs[0], metric)
+            for each in zip(study.arms, runs, probes, strict=True)
+        ]
+        result = Comparison(study.title, study.caveat, results, settings, folder)
         result.save()
     return result
 
@@ -135,7 +138,9 @@ def _run_or_reuse(job: Job, name: str, folder: Path) -> Run:
     if not reused:
         with silenced(messages_only=True):
             run_job(job, run.folder, resume=True, started=perf_counter())
-    say(f"{name}, seed {job.recipe.seed}: {percent(run.accuracy)}{' (reused)' if reused else ''}")
+    metric = job.plans[-1].task.metric
+    score = metric.shown(run.summary[metric.key])
+    say(f"{name}, seed {job.recipe.seed}: {score}{' (reused)' if reused else ''}")
     return run
 
 

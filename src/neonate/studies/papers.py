@@ -8,12 +8,12 @@ from typing import Any
 import torch
 from torch import nn
 
-from neonate.data.prepare import Chosen
+from neonate.data.prepare import Selection
 from neonate.devices import autocast, synchronize
 from neonate.errors import InputError, some, suggest
-from neonate.job import Inputs
+from neonate.pipeline.inputs import Inputs
 from neonate.recipe.loading import differences, load_recipe
-from neonate.recipe.schema import Recipe, settled
+from neonate.recipe.schema import Recipe
 from neonate.studies.arms import Arm, parse_arm
 from neonate.studies.compare import Study
 
@@ -98,10 +98,10 @@ def paper_study(
     if not 0 < scale <= 100:
         raise InputError(f"--scale must be above 0 and at most 100, not {scale:g}.")
     rows = _select(TABLES[table], only)
-    chosen = inputs.choose(load_recipe("jaiswal-growing", overrides).data)
-    side = chosen.typical_side()
+    selection = inputs.select(load_recipe("jaiswal-growing", overrides).data)
+    side = selection.typical_side()
     form = "cifar" if side <= 64 or table in ("table2", "table3") else "imagenet"
-    paper_set = _nearest_set(form, chosen)
+    paper_set = _nearest_set(form, selection)
 
     arms = []
     departures: list[str] = []
@@ -114,7 +114,7 @@ def paper_study(
         recipe = parse_arm(text, {"monitor": "full", **size, **overrides})
         free = {name: getattr(as_published, name) for name in ("monitor", "seed", "compile")}
         departures += differences(as_published, recipe.changed(**free))
-        phases = tuple(each.changed(epochs=settled(each.epochs) * scale) for each in recipe.phases)
+        phases = tuple(each.changed(epochs=float(each.epochs) * scale) for each in recipe.phases)
         figures = dict(zip(_SETS, row.published, strict=False))
         published = figures[paper_set] / 100 if paper_set in figures else None
         arms.append(Arm(row.name, recipe.changed(phases=phases[row.first_phase :]), published))
@@ -122,7 +122,7 @@ def paper_study(
     reasons = [f"{scale:g} of the paper's length"] if scale != 1 else []
     if changed := sorted({key for key in departures if key not in ("data.classes", "data.edges")}):
         reasons.append(f"changed settings ({some(changed)})")
-    if not _is_the_papers_data("imagenette" if table == "dpt" else paper_set, chosen):
+    if not _is_the_papers_data("imagenette" if table == "dpt" else paper_set, selection):
         reasons.append("other data")
     if table == "dpt" and not arms[0].recipe.data.edges:
         reasons.append("generated edges in place of BIPED")
@@ -159,19 +159,19 @@ def _select(rows: Sequence[Row], only: Sequence[str]) -> list[Row]:
 def _size_for(side: float, recipe: Recipe) -> int:
     """The data's own size, within reason. Stage sizes are shares of it."""
     if recipe.margin > 1:
-        return min(settled(recipe.size), round(side / recipe.margin))
+        return min(int(recipe.size), round(side / recipe.margin))
     return min(max(round(side), 32), 64)
 
 
-def _nearest_set(form: str, chosen: Chosen) -> str:
+def _nearest_set(form: str, selection: Selection) -> str:
     if form == "imagenet":
         return form
-    return "cifar100" if len(chosen.listing.classes) >= 50 else "cifar10"
+    return "cifar100" if len(selection.listing.classes) >= 50 else "cifar10"
 
 
-def _is_the_papers_data(name: str, chosen: Chosen) -> bool:
+def _is_the_papers_data(name: str, selection: Selection) -> bool:
     """By class names and counts, so that a folder copy counts as the set itself."""
-    classes, listing = chosen.listing.classes, chosen.listing
+    classes, listing = selection.listing.classes, selection.listing
     found = len(classes), len(listing.split("train")), len(listing.split("eval"))
     if name == "imagenet":
         return found[0] == 200 and found[1] > 240_000 and found[2] == 10_000

@@ -14,10 +14,13 @@ from neonate.data.images import spread
 from neonate.data.sources import Data, list_data
 from neonate.errors import InputError
 from neonate.models.network import as_batch
-from neonate.recipe.defaults import GENERATED_SIDE, auto_size
-from neonate.recipe.schema import Recipe, settled
+from neonate.pipeline.sizing import spec_for
+from neonate.recipe.defaults import GENERATED_SIDE
+from neonate.recipe.schema import Recipe
 from neonate.report.pictures import sheet, stage_strips
+from neonate.runs.start import choose_start
 from neonate.synthetic.generator import Generator
+from neonate.tasks import task_named
 
 _COLUMNS = 8
 
@@ -26,10 +29,9 @@ def preview_sheet(data: Data | None, recipe: Recipe) -> Image.Image:
     """A row for each stage of each phase. Phases on given images need `data`."""
     sources = [] if data is None else _sample(data, recipe)
     try:
-        if recipe.size == "auto":
-            sides = [native_side(source) for source in sources] or [GENERATED_SIDE]
-            recipe = recipe.changed(size=auto_size(recipe, float(np.median(sides))))
-        given = _decoded(sources, recipe.stored_size)
+        typical = float(np.median([native_side(source) for source in sources] or [GENERATED_SIDE]))
+        size = spec_for(recipe, choose_start(recipe), typical).size
+        given = _decoded(sources, size.times(recipe.margin).width)
     except UnreadableError as error:
         raise InputError(f"Cannot read an image of '{data}': {error}.") from None
 
@@ -37,16 +39,18 @@ def preview_sheet(data: Data | None, recipe: Recipe) -> Image.Image:
     for phase in recipe.phases:
         prefix = f"{phase.name}, " if len(recipe.phases) > 1 else ""
         if phase.source != "given":
-            generator = Generator(phase, recipe.stored_size, recipe.seed, torch.device("cpu"))
-            pixels, targets = generator.draw(3 * _COLUMNS, recipe.seed)
+            task = task_named(phase.task).for_generated(phase, recipe)
+            side = size.times(recipe.margin).width
+            generator = Generator(phase, side, recipe.seed, torch.device("cpu"))
+            pixels, targets = generator.draw(3 * _COLUMNS, recipe.seed, task.drawn_targets)
             first, *more = as_batch(pixels).split(_COLUMNS)
-            strips += stage_strips(first, phase.schedule, settled(recipe.size), prefix)
-            if phase.task == "edges":
+            strips += stage_strips(first, phase.schedule, size, prefix)
+            if task.reads_maps:
                 strips.append((f"{prefix}target", targets[:_COLUMNS].float()))
             else:
                 strips += [(f"{prefix}more images", images) for images in more]
         elif given is not None:
-            strips += stage_strips(given, phase.schedule, settled(recipe.size), prefix)
+            strips += stage_strips(given, phase.schedule, size, prefix)
     if not strips:
         raise InputError("This recipe trains on your images. Give DATA or an image to preview.")
     return sheet(strips, tile=128)

@@ -20,7 +20,7 @@ from neonate.files import write_bytes
 from neonate.models.network import as_batch, centre_crop
 from neonate.report.pictures import filter_strip, png, sheet
 from neonate.runs.classifier import Classifier
-from neonate.runs.folder import FILTERS, Run
+from neonate.runs.run import FILTERS, Run
 from neonate.synthetic.drawing import as_pixels
 
 MOST_IMAGES = 1000
@@ -31,8 +31,8 @@ Change = Callable[[Tensor], Tensor]
 def robustness(classifier: Classifier, images: Images) -> dict[str, float]:
     """Accuracy under each probe, all on the same evenly spaced images."""
     images = images.select(spread(len(images), MOST_IMAGES))
-    truth = torch.from_numpy(images.targets(classifier.classes)).to(classifier.device)
-    changes, model = _corruptions(classifier.side), classifier.model
+    truth = classifier.task.targets(images.labels).to(classifier.device)
+    changes, model = _corruptions(classifier.spec.width), classifier.model
     right: dict[str, int] = {}
     with progress("Probing", len(images)) as advance, full_precision():
         for start in range(0, len(images), classifier.batch_size):
@@ -104,7 +104,7 @@ def attack(model: nn.Module, images: Tensor, labels: Tensor, epsilon: float, ste
 def receptive_field(classifier: Classifier, images: Images) -> Tensor | None:
     """How much each pixel moves the middle of the last feature map, from 0 to 1 (Luo et al.)."""
     pixels = torch.from_numpy(images.read(spread(len(images), classifier.batch_size)))
-    batch = centre_crop(as_batch(pixels).to(classifier.device), classifier.model.side)
+    batch = centre_crop(as_batch(pixels).to(classifier.device), classifier.model.size)
     try:
         maps = classifier.model.network.backbone.maps(batch.requires_grad_())
     except InputError:

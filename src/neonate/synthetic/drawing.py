@@ -1,8 +1,17 @@
 """Seeded randomness and small helpers for the generators."""
 
+from dataclasses import dataclass
+
 import torch
 from torch import Tensor
 from torch.nn import functional as F
+
+
+@dataclass(frozen=True)
+class Drawing:
+    images: Tensor  # (N, 3, H, W), from 0 to 1.
+    labels: dict[str, Tensor]
+    regions: Tensor | None = None  # (N, 1, H, W): a number for each visible part or background.
 
 
 class Dice:
@@ -39,5 +48,5 @@ def coordinates(side: int, device: torch.device) -> Tensor:
 
 
 def as_pixels(images: Tensor) -> Tensor:
-    """A float batch (N, 3, H, W) in the form of decoded files: uint8 (N, H, W, 3)."""
+    """A float batch (N, C, H, W) in the form of decoded files: uint8 (N, H, W, C)."""
     return images.clamp(0, 1).mul(255).round().to(torch.uint8).permute(0, 2, 3, 1).contiguous()

@@ -1,10 +1,13 @@
 """A phase's generated images, as pixels and targets like those of decoded files."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import torch
 from torch import Tensor
 
 from neonate.recipe.schema import Phase
-from neonate.synthetic.drawing import Dice, as_pixels
+from neonate.synthetic.drawing import Dice, Drawing, as_pixels
 from neonate.synthetic.scenes import Studio, label_counts
 from neonate.synthetic.shapes import SHAPES, draw_shapes
 
@@ -12,33 +15,41 @@ from neonate.synthetic.shapes import SHAPES, draw_shapes
 _CHUNK_PIXELS = {"cpu": 2**17, "mps": 2**20, "cuda": 2**22}
 
 
-def class_counts(phase: Phase) -> tuple[int, ...]:
-    """The number of classes of each label on the phase's images."""
+class LabelKind(NamedTuple):
+    name: str
+    classes: int
+    weight: float  # In the loss.
+
+
+def label_kinds(phase: Phase) -> list[LabelKind]:
+    """The labels that the phase learns on each of its images."""
     if phase.source == "shapes":
-        return (len(SHAPES),)
+        return [LabelKind("shape", len(SHAPES), 1.0)]
     counts = label_counts(phase.world.objects, phase.world.patterns)
-    return tuple(counts[name] for name in phase.world.labels)
+    return [LabelKind(name, counts[name], weight) for name, weight in phase.world.labels.items()]
 
 
 class Generator:
     def __init__(self, phase: Phase, side: int, world_seed: int, device: torch.device) -> None:
-        self.phase, self.side, self.device = phase, side, device
-        self.studio = Studio(Dice(world_seed, device), phase.world.objects, phase.world.patterns)
+        self.side, self.device = side, device
+        self._draw: Callable[[Dice, int, int], Drawing] = _shapes
+        if phase.source == "scenes":
+            world = phase.world
+            self._draw = Studio(Dice(world_seed, device), world.objects, world.patterns).draw
 
-    def draw(self, count: int, seed: int) -> tuple[Tensor, Tensor]:
-        """uint8 pixels (N, H, W, 3), and labels (N, labels) or edge maps (N, 1, H, W)."""
-        dice = Dice(seed, self.device)
+    def draw(
+        self, count: int, seed: int, targets_of: Callable[[Drawing], Tensor]
+    ) -> tuple[Tensor, Tensor]:
+        """uint8 pixels (N, H, W, 3), and their targets."""
+        dice, pixels, targets = Dice(seed, self.device), [], []
         chunk = max(4, _CHUNK_PIXELS[self.device.type] // self.side**2)
-        drawn = [self._chunk(dice, min(chunk, count - start)) for start in range(0, count, chunk)]
-        pixels, targets = zip(*drawn, strict=True)
+        for start in range(0, count, chunk):
+            drawing = self._draw(dice, min(chunk, count - start), self.side)
+            pixels.append(as_pixels(drawing.images))
+            targets.append(targets_of(drawing))
         return torch.cat(pixels), torch.cat(targets)
 
-    def _chunk(self, dice: Dice, count: int) -> tuple[Tensor, Tensor]:
-        if self.phase.source == "shapes":
-            images, labels = draw_shapes(dice, count, self.side)
-            return as_pixels(images), labels[:, None]
-        scenes = self.studio.draw(dice, count, self.side)
-        if self.phase.task == "edges":
-            return as_pixels(scenes.images), scenes.edges
-        columns = [scenes.labels[name] for name in self.phase.world.labels]
-        return as_pixels(scenes.images), torch.stack(columns, 1)
+
+def _shapes(dice: Dice, count: int, side: int) -> Drawing:
+    images, labels = draw_shapes(dice, count, side)
+    return Drawing(images, {"shape": labels})

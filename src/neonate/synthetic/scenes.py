@@ -1,31 +1,16 @@
-"""Scenes: a lit object before ground, sky and clutter, with its labels and its exact edges."""
-
-from dataclasses import dataclass
+"""Scenes: a lit object before ground, sky and clutter, with its labels and its exact regions."""
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
 from neonate.development.retina import blur
-from neonate.synthetic.drawing import Dice, coordinates
+from neonate.synthetic.drawing import Dice, Drawing, coordinates
 from neonate.synthetic.materials import COLOURS, Materials
 from neonate.synthetic.objects import FAR, PARTS, Objects
 
 _SKIN, _TRIM, _GROUND, _SKY = range(4)  # The four materials of a scene.
 _BYSTANDERS = 2
-
-
-@dataclass(frozen=True)
-class Scenes:
-    images: Tensor
-    labels: dict[str, Tensor]
-    regions: Tensor  # (N, 1, H, W): one number for each visible part or stretch of background.
-
-    @property
-    def edges(self) -> Tensor:
-        """(N, 1, H, W): true where the region differs from that of the next pixel right or down."""
-        padded = F.pad(self.regions, (0, 1, 0, 1), mode="replicate")
-        return (self.regions != padded[..., 1:, :-1]) | (self.regions != padded[..., :-1, 1:])
 
 
 def label_counts(objects: int, patterns: int) -> dict[str, int]:
@@ -42,7 +27,7 @@ class Studio:
         self.objects = Objects(dice, objects)
         self.materials = Materials(dice, patterns)
 
-    def draw(self, dice: Dice, count: int, side: int) -> Scenes:
+    def draw(self, dice: Dice, count: int, side: int) -> Drawing:
         # Shape, pattern and colour are independent, so that none gives another away.
         which = dice.integers(self.counts["object"], count)
         pattern = dice.integers(self.counts["skin"], 4, count)
@@ -72,7 +57,7 @@ class Studio:
             "skin_colour": colour[_SKIN],
             "ground_colour": colour[_GROUND],
         }
-        return Scenes(_photographed(dice, images), labels, torch.where(parts > 0, parts, regions))
+        return Drawing(_photographed(dice, images), labels, torch.where(parts > 0, parts, regions))
 
 
 def _shading(dice: Dice, depth: Tensor) -> Tensor:

@@ -10,7 +10,7 @@ from torch import Tensor
 from neonate.data.augment import FLIP_COUNTS, Draws, augment, draw
 from neonate.development.retina import resize, retina
 from neonate.development.schedule import State
-from neonate.recipe.schema import Recipe, settled
+from neonate.recipe.settled import SettledRecipe
 from neonate.training.history import DIFFICULTY, VISITS, recalled
 from neonate.training.plan import Plan
 from neonate.training.pools import seed_from
@@ -24,8 +24,8 @@ class Batch(NamedTuple):
 
 
 class Epoch:
-    def __init__(self, recipe: Recipe, plan: Plan, number: int, history: Tensor) -> None:
-        self._plan, self._side, self._margin = plan, settled(recipe.size), recipe.margin
+    def __init__(self, recipe: SettledRecipe, plan: Plan, number: int, history: Tensor) -> None:
+        self._plan, self._size, self._margin = plan, recipe.input_size, recipe.margin
         self._pool, self._history = plan.pools.training(number), history
         self._first_step = number * plan.steps_per_epoch
         phase, device = plan.phase, self._pool.targets.device
@@ -33,7 +33,7 @@ class Epoch:
 
         weights = np.ones(len(self._pool))
         if phase.balance:
-            labels = self._pool.targets[:, 0].cpu().numpy()
+            labels = self._pool.targets.cpu().numpy()
             weights = np.bincount(labels)[labels] ** -phase.balance
         count = plan.steps_per_epoch * plan.batch_size
         visits = np.full(len(weights), number)
@@ -48,7 +48,7 @@ class Epoch:
         if phase.augment.alternate:
             first = np.random.default_rng(seed_from(recipe.seed)).integers(ways, size=len(weights))
             flips = (first + visits.astype(np.int64))[order] % ways
-        columns = (order, flips, *draw(phase.augment, flips, recipe.margin, rng))
+        columns = (order, flips, *draw(phase.augment, flips, recipe.margin, self._size, rng))
         shape = plan.steps_per_epoch, plan.batch_size
         self._columns = [torch.from_numpy(each).to(device).unflatten(0, shape) for each in columns]
 
@@ -59,12 +59,12 @@ class Epoch:
         """The batch at `position`, or one rank's share of it, as the network is to see it."""
         indices, flips, *fields = (column[position, share] for column in self._columns)
         images, targets = self._pool.take(indices)
-        settings, side = self._plan.phase.augment, self._side
+        settings, size = self._plan.phase.augment, self._size
         if settings.after_resize:
-            side = state.pixels(side)
-            images = resize(images, *[round(side * self._margin)] * 2)
+            size = size.times(state.size)
+            images = resize(images, *size.times(self._margin))
             state = replace(state, size=1.0)
-        images = retina(augment(images, Draws(*fields), settings, side), state)
+        images = retina(augment(images, Draws(*fields), settings, size), state)
         answers = recalled(self._plan, self._history, indices, self._first_step + position)
         return Batch(images, targets, flips, answers)
 

@@ -26,20 +26,17 @@ def recalled(plan: Plan, history: Tensor, indices: Tensor, step: int) -> Tensor:
     return history[indices, ANSWERS] * (plan.phase.recall * min(1, 2 * step / plan.steps))
 
 
-def with_recall(rows: Tensor, outputs: Tensor, answers: Tensor) -> Tensor:
-    """A step's rows, with the recalled answers mixed into the loss and the new ones added."""
-    if not answers.shape[1]:
-        return rows
-    losses = rows[:, 0] * (1 - answers.sum(1)) + F.cross_entropy(outputs, answers, reduction="none")
-    return torch.cat([losses[:, None], rows[:, 1:], outputs.detach().softmax(1)], 1)
+def with_recall(losses: Tensor, outputs: Tensor, answers: Tensor) -> Tensor:
+    """Each image's loss, with its recalled answers mixed into the target."""
+    return losses * (1 - answers.sum(1)) + F.cross_entropy(outputs, answers, reduction="none")
 
 
-def after_visit(history: Tensor, indices: Tensor, rows: Tensor) -> Tensor:
-    """These images' new history, from their rows: loss, whether right, difficulty and answers."""
+def after_visit(history: Tensor, indices: Tensor, difficulty: Tensor, answers: Tensor) -> Tensor:
+    """These images' new history."""
     # An image drawn twice gets one value, so that the order of parallel writes cannot matter.
-    rows = rows[(indices[:, None] == indices).byte().argmax(1)]
+    first = (indices[:, None] == indices).byte().argmax(1)
     new = history[indices]
-    new[:, DIFFICULTY] = rows[:, 2]
+    new[:, DIFFICULTY] = difficulty[first]
     new[:, VISITS] += 1
-    new[:, ANSWERS].lerp_(rows[:, 3:], _NEWEST_SHARE)
+    new[:, ANSWERS].lerp_(answers[first], _NEWEST_SHARE)
     return new

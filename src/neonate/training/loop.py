@@ -14,7 +14,7 @@ from neonate.devices import synchronize
 from neonate.errors import DivergedError
 from neonate.models.backbone import Backbone
 from neonate.models.network import Network
-from neonate.recipe.schema import Recipe
+from neonate.recipe.settled import SettledRecipe
 from neonate.training.feed import Epoch
 from neonate.training.history import after_visit, blank_history
 from neonate.training.monitor import Monitor
@@ -22,7 +22,7 @@ from neonate.training.optimizers import Optimizers, rate_at
 from neonate.training.plan import Plan
 from neonate.training.pools import seed_from
 from neonate.training.ranks import Ranks
-from neonate.training.step import Stepper
+from neonate.training.step import Measures, Stepper
 
 _WORTH_TUNING, _WORTH_COMPILING = 1e14, 2e16  # FLOPs for each distinct kind of step, on a GPU.
 
@@ -37,8 +37,10 @@ class Record:
     flops: int = 0
     rows: list[dict[str, Any]] = field(default_factory=list)  # One an epoch.
     filters: dict[str, Tensor] = field(default_factory=dict)  # The first layer after each stage.
-    edge_maps: dict[str, Tensor] = field(default_factory=dict)  # Examples, from an edge phase.
-    sums: Tensor | None = None  # This epoch's mean loss and tallies, added over its steps.
+    examples: dict[str, dict[str, Tensor]] = field(default_factory=dict)  # Pictures, by task.
+    # The means of this epoch's steps, added up.
+    loss_sum: Tensor = field(default_factory=lambda: torch.zeros(()))
+    tally_sums: Tensor = field(default_factory=lambda: torch.zeros(()))
     history: Tensor | None = None  # Two of them: at the start of this epoch, and now.
 
 
@@ -47,7 +49,7 @@ class Trainer:
 
     def __init__(
         self,
-        recipe: Recipe,
+        recipe: SettledRecipe,
         plan: Plan,
         backbone: Backbone,
         record: Record,
@@ -57,7 +59,8 @@ class Trainer:
         self.recipe, self.plan, self.record = recipe, plan, record
         self.device, self.ranks = device, ranks
         torch.manual_seed(seed_from(recipe.seed, plan.index, 0, 1))
-        self.network = Network(backbone, plan.head.build()).place(device)
+        self.network = Network(backbone, plan.task.build_head(plan.head), plan.task.reads_maps)
+        self.network.place(device)
         self.optimizers = Optimizers(self.network, plan.phase.optimizer, recipe.precision)
         self._worth = sum(plan.flops) / len(set(plan.flops)) * (device.type == "cuda")
         compiled = self._worth > _WORTH_COMPILING if recipe.compile == "auto" else recipe.compile
@@ -72,6 +75,7 @@ class Trainer:
         if record.history is None:
             record.history = blank_history(plan).repeat(2, 1, 1)
         history = record.history = record.history.to(self.device)
+        record.tally_sums = record.tally_sums.to(self.device)
         # Dropout on a GPU. On the CPU it is seeded each step, so that resuming is exact.
         torch.manual_seed(seed_from(self.recipe.seed, plan.index, record.step, 3, self.ranks.rank))
         epoch = None
@@ -85,13 +89,16 @@ class Trainer:
                 number, position = divmod(step, plan.steps_per_epoch)
                 if epoch is None or position == 0:
                     epoch = Epoch(self.recipe, plan, number, history[0])
-                rows = self._learn(step, epoch, position)
+                measures = self._learn(step, epoch, position)
 
                 record.step, record.flops = step + 1, record.flops + plan.flops[step]
-                record.sums = rows.mean(0) + (0 if record.sums is None else record.sums.to(rows))
+                record.loss_sum = record.loss_sum + measures.losses.mean()
+                record.tally_sums = record.tally_sums + measures.tallies.mean(0)
                 if plan.phase.focus < 1 or plan.phase.recall:
                     drawn = epoch.indices(position)
-                    history[1, drawn] = after_visit(history[0], drawn, rows)
+                    history[1, drawn] = after_visit(
+                        history[0], drawn, measures.difficulty, measures.answers
+                    )
                 state, is_last = plan.states[step], record.step == plan.steps
                 if is_last or plan.states[step + 1].stage != state.stage:
                     record.filters |= self.monitor.filters(state, len(record.filters))
@@ -102,22 +109,22 @@ class Trainer:
                 advance(plan.flops[step])
                 after_step(self)
 
-    def _learn(self, step: int, epoch: Epoch, position: int) -> Tensor:
-        """One step. Gives each image's loss and tallies, from every rank."""
+    def _learn(self, step: int, epoch: Epoch, position: int) -> Measures:
+        """One step. Its measures are of the whole batch, from every rank."""
         plan, ranks, state = self.plan, self.ranks, self.plan.states[step]
         seed = seed_from(self.recipe.seed, plan.index, step, 2, ranks.rank)
         torch.default_generator.manual_seed(seed)
         self.optimizers.set_rate(rate_at(plan.phase.optimizer, step / plan.steps, plan.steps))
-        rows = self.stepper(epoch.batch(position, state, ranks.share), state)
-        return ranks.whole_batch(rows, plan.batch_size)
+        measures = self.stepper(epoch.batch(position, state, ranks.share), state)
+        return Measures(*(ranks.whole_batch(each, plan.batch_size) for each in measures))
 
     @contextmanager
     def paused(self) -> Iterator[None]:
         """Stop the training clock. Whatever is then read or saved is known to be finite."""
         synchronize(self.device)
         self.record.seconds += perf_counter() - self._since
-        values = [*self.network.parameters(), self.record.sums]
-        totals = torch.stack([each.detach().sum() for each in values if each is not None])
+        values = [*self.network.parameters(), self.record.loss_sum]
+        totals = torch.stack([each.detach().sum().to(self.device) for each in values])
         if not totals.isfinite().all():
             raise DivergedError(
                 f"The loss became NaN or infinite by step {self.record.step} of {self.plan.steps}. "
@@ -128,10 +135,10 @@ class Trainer:
 
     def _end_epoch(self, steps_in_epoch: int) -> None:
         record, monitor = self.record, self.monitor
-        assert record.sums is not None
-        row = monitor.training_row(record.step, (record.sums / steps_in_epoch).tolist())
+        means = (each / steps_in_epoch for each in (record.loss_sum, record.tally_sums))
+        row = monitor.training_row(record.step, *means)
         row |= {"seconds": round(record.seconds, 3), "flops": record.flops}
         record.rows.append(row | (monitor.evaluation_row(record.step) if self.ranks.leads else {}))
-        record.sums = None
-        if self.plan.phase.task == "edges" and record.step == self.plan.steps:
-            record.edge_maps = monitor.edge_maps()
+        record.loss_sum, record.tally_sums = torch.zeros(()), torch.zeros(())
+        if record.step == self.plan.steps and (examples := monitor.examples()):
+            record.examples[self.plan.task.name] = examples

@@ -10,7 +10,7 @@ from neonate.data.images import spread
 from neonate.development.masks import masked_kernels
 from neonate.development.schedule import State
 from neonate.models.network import centre_crop
-from neonate.recipe.schema import Recipe, settled
+from neonate.recipe.settled import SettledRecipe
 from neonate.training.feed import Batch
 from neonate.training.plan import Plan
 from neonate.training.step import Stepper
@@ -21,27 +21,25 @@ _LIGHT_POINTS, _LIGHT_SHARE = 8, 0.05
 
 
 class Monitor:
-    def __init__(self, recipe: Recipe, plan: Plan, stepper: Stepper) -> None:
+    def __init__(self, recipe: SettledRecipe, plan: Plan, stepper: Stepper) -> None:
         self.recipe, self.plan, self.stepper = recipe, plan, stepper
-        self.network, self.side = stepper.network, settled(recipe.size)
+        self.network, self.size = stepper.network, recipe.input_size
 
-    def training_row(self, steps_done: int, mean_row: list[float]) -> dict[str, Any]:
+    def training_row(self, steps_done: int, loss: Tensor, tallies: Tensor) -> dict[str, Any]:
         """The state at an epoch's last step, with the epoch's mean loss and score."""
         plan, state = self.plan, self.plan.states[steps_done - 1]
         whole_epochs, rest = divmod(steps_done, plan.steps_per_epoch)
-        loss, *tallies = mean_row
         alphas = state.growth(len(self.stepper.growth.layers))
         return {
             "phase": plan.phase.name,
             "epoch": round(steps_done / plan.steps_per_epoch, 3) if rest else whole_epochs,
             "stage": state.stage + 1,
-            "size": state.pixels(self.side),
+            "size": self.size.times(state.size).written,
             **{name: getattr(state, name) for name in ("saturation", "contrast", "blur", "months")},
             "growth": " ".join(f"{alpha:.3g}" for alpha in alphas),
             "frozen": state.frozen,
             "kernel": state.kernel,
-            "train_loss": loss,
-            f"train_{plan.task.metric}": plan.task.score(tallies),
+            **self._scores("train", loss, tallies),
         }
 
     @torch.no_grad()
@@ -49,7 +47,7 @@ class Monitor:
         """The loss and score on clean images, of the network as far as it has grown."""
         if not (most := self._images_to_watch(steps_done)):
             return {}
-        plan, pool, rows = self.plan, self.plan.pools.evaluation, []
+        plan, pool, parts = self.plan, self.plan.pools.evaluation, []
         self.network.eval()
         with (
             masked_kernels(self.network.backbone, plan.states[steps_done - 1].kernel),
@@ -59,11 +57,11 @@ class Monitor:
                 images, targets = pool.take(part)
                 flips = torch.zeros_like(part, device=images.device)
                 batch = Batch(
-                    centre_crop(images, self.side), targets, flips, torch.empty(len(part), 0)
+                    centre_crop(images, self.size), targets, flips, torch.empty(len(part), 0)
                 )
-                rows.append(self.stepper.measure(batch))
-        loss, *tallies = torch.cat(rows).mean(0).tolist()
-        return {"eval_loss": loss, f"eval_{plan.task.metric}": plan.task.score(tallies)}
+                parts.append(self.stepper.measure(batch))
+        loss = torch.cat([each.losses for each in parts]).mean()
+        return self._scores("eval", loss, torch.cat([each.tallies for each in parts]).mean(0))
 
     def filters(self, state: State, number: int) -> dict[str, Tensor]:
         """Some of the first layer's filters, under a name that sorts by `number`."""
@@ -74,12 +72,21 @@ class Monitor:
             return {name: filters[:32].to("cpu", copy=True).contiguous()}
 
     @torch.no_grad()
-    def edge_maps(self) -> dict[str, Tensor]:
+    def examples(self) -> dict[str, Tensor]:
+        task = self.plan.task
+        if not task.reads_maps:
+            return {}
         pool = self.plan.pools.evaluation
-        images, true = pool.take(spread(len(pool), 6))
-        found = self.network.eval()(images).sigmoid()
-        maps = {"image": images, "true edges": true, "predicted": found}
-        return {name: each.float().cpu() for name, each in maps.items()}
+        images, targets = pool.take(spread(len(pool), 6))
+        rows = task.examples(images, targets, self.network.eval()(images))
+        return {caption: each.float().cpu() for caption, each in rows.items()}
+
+    def _scores(self, split: str, loss: Tensor, tallies: Tensor) -> dict[str, float]:
+        task = self.plan.task
+        return {
+            f"{split}_loss": loss.item(),
+            f"{split}_{task.metric.key}": task.score(tallies.tolist()),
+        }
 
     def _images_to_watch(self, steps_done: int) -> int:
         plan, monitor = self.plan, self.recipe.monitor

@@ -8,7 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from neonate.models.network import Network
-from neonate.recipe.schema import Optimizer, settled
+from neonate.recipe.schema import Optimizer
+from neonate.recipe.settled import SettledOptimizer
 
 
 def rate_at(settings: Optimizer, progress: float, steps: int) -> float:
@@ -79,9 +80,9 @@ def _muon_update(
 class Optimizers:
     """All of a phase's optimisers as one. Rates are tensors, which a CUDA graph can follow."""
 
-    def __init__(self, network: Network, settings: Optimizer, precision: str) -> None:
+    def __init__(self, network: Network, settings: SettledOptimizer, precision: str) -> None:
         learning = [weight for weight in network.parameters() if weight.requires_grad]
-        device, momentum = learning[0].device, settled(settings.momentum)
+        device, momentum = learning[0].device, settings.momentum
 
         def group(weights: list[nn.Parameter], lr: Any) -> dict[str, Any]:
             return {"params": weights, "lr": torch.tensor(lr, device=device), "peak": lr}

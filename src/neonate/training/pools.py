@@ -2,20 +2,22 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Self
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from neonate.data.edges import read_edge_split
 from neonate.data.images import Images
 from neonate.data.prepare import Prepared
 from neonate.models.network import as_batch
 from neonate.recipe.schema import Recipe
+from neonate.spec import ImageSpec
 from neonate.synthetic.generator import Generator
+from neonate.tasks import label_task_named, task_named
+from neonate.tasks.base import Task
 
+_TRAINING, _EVALUATION = 0, 1
 _MOST_WATCHED = 2000  # Generated images for a phase's score.
 
 
@@ -59,45 +61,56 @@ class Pool:
 
 
 class Pools:
-    """A phase's source. Decoded images are the same each epoch; generated ones are drawn anew."""
+    """A phase's task and images. Decoded ones are the same each epoch; generated ones are new."""
 
-    def __init__(self, recipe: Recipe, index: int, data: Prepared | None, device: torch.device):
-        self._phase = phase = recipe.phases[index]
-        self._seeds, self._device = (recipe.seed, index), device
-        self._decoded: list[Pool] = []
+    def __init__(
+        self,
+        recipe: Recipe,
+        index: int,
+        spec: ImageSpec,
+        data: Prepared | None,
+        device: torch.device,
+    ) -> None:
+        phase = recipe.phases[index]
+        self.spec = spec
+        self._reuse, self._seeds, self._device = phase.world.reuse, (recipe.seed, index), device
+        self.task: Task
         self.fingerprint = ""  # Of files that the run's own data does not cover.
         if phase.source == "given":
             assert data is not None
-            for images in (data.train, data.evaluation.images):
-                self._decoded.append(
-                    Pool(images, torch.from_numpy(images.targets(data.classes))[:, None])
-                )
-        elif phase.task == "edges" and recipe.data.edges:
-            for split in ("train", "test"):
-                images, maps = read_edge_split(Path(recipe.data.edges), split, recipe.stored_size)
-                self._decoded.append(Pool(images, torch.from_numpy(maps)))
-                self.fingerprint += images.fingerprint(maps.tobytes())
+            self.task = task = label_task_named(phase.task).for_labels(
+                data.classes, data.train.labels, phase.label_smoothing
+            )
+            parts = (data.train, data.evaluation.images)
+            self._decoded = [Pool(images, task.targets(images.labels)) for images in parts]
         else:
-            self._generator = Generator(phase, recipe.stored_size, recipe.seed, device)
-        self.count = len(self._decoded[0]) if self._decoded else phase.world.images
+            self.task = task_named(phase.task).for_generated(phase, recipe)
+            stored = self.task.stored_images(recipe.data, spec) or []
+            self._decoded = [Pool(*each) for each in stored]
+            for images, targets in stored:
+                self.fingerprint += images.fingerprint(targets.numpy().tobytes())
         self.is_generated = not self._decoded
+        if self.is_generated:
+            self._generator = Generator(phase, spec.width, recipe.seed, device)
+        self.count = phase.world.images if self.is_generated else len(self._decoded[0])
         self._latest: tuple[int, Pool] | None = None
 
     def training(self, epoch: int) -> Pool:
-        drawing = 0 if self._decoded else epoch // self._phase.world.reuse
+        drawing = epoch // self._reuse if self.is_generated else 0
         if self._latest is None or self._latest[0] != drawing:
             self.release()
-            self._latest = drawing, self._make(0, self.count, drawing + 1)
+            self._latest = drawing, self._make(_TRAINING, self.count, drawing + 1)
         return self._latest[1]
 
     @cached_property
     def evaluation(self) -> Pool:
-        return self._make(1, min(self.count, _MOST_WATCHED), 0)
+        return self._make(_EVALUATION, min(self.count, _MOST_WATCHED), 0)
 
     def release(self) -> None:
         self._latest = None
 
-    def _make(self, side: int, count: int, drawing: int) -> Pool:
+    def _make(self, split: int, count: int, drawing: int) -> Pool:
         if self._decoded:
-            return self._decoded[side].on(self._device)
-        return Pool(*self._generator.draw(count, seed_from(*self._seeds, drawing)))
+            return self._decoded[split].on(self._device)
+        seed = seed_from(*self._seeds, drawing)
+        return Pool(*self._generator.draw(count, seed, self.task.drawn_targets))

@@ -54,7 +54,8 @@ class Ranks:
             return rows
         whole = rows.new_zeros(batch_size, *rows.shape[1:])
         whole[self.share] = rows
-        distributed.all_reduce(whole)
+        if whole.numel():
+            distributed.all_reduce(whole)
         return whole
 
     def wrap(self, network: nn.Module, may_skip_parameters: bool) -> nn.Module:

@@ -14,7 +14,7 @@ from neonate.errors import InputError
 from neonate.models.backbone import Backbone
 from neonate.models.fast import FastNetwork
 from neonate.models.network import Network
-from neonate.recipe.schema import Recipe
+from neonate.recipe.settled import SettledRecipe
 from neonate.training.loop import Record, Trainer
 from neonate.training.plan import Plan
 from neonate.training.ranks import Ranks
@@ -24,7 +24,7 @@ Checkpoint = dict[str, Any]
 
 
 def train_phases(
-    recipe: Recipe,
+    recipe: SettledRecipe,
     plans: Sequence[Plan],
     backbone: Backbone,
     device: torch.device,
@@ -39,7 +39,7 @@ def train_phases(
     record = Record(**checkpoint["record"]) if checkpoint else Record()
     if not checkpoint and recipe.init == "none" and isinstance(backbone, FastNetwork):
         started, pool = perf_counter(), plans[0].pools.training(0)
-        sample = spread(len(pool), max(16, 2**20 // recipe.stored_size**2))
+        sample = spread(len(pool), max(16, 2**20 // plans[0].pools.spec.size.area))
         backbone.to(device).stem.fit(pool.take(sample)[0])
         record.seconds += perf_counter() - started
     saved_at = monotonic()

@@ -2,6 +2,7 @@
 
 import gc
 from collections.abc import Callable
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -12,11 +13,20 @@ from neonate.development.schedule import State
 from neonate.devices import autocast
 from neonate.models.backbone import OwnModule
 from neonate.models.network import Network
+from neonate.tasks.base import Task
 from neonate.training.feed import Batch
 from neonate.training.history import with_recall
 from neonate.training.optimizers import Muon, Optimizers
 from neonate.training.ranks import Ranks
-from neonate.training.tasks import Task
+
+
+class Measures(NamedTuple):
+    """What a pass over a batch finds. Each field has a row an image."""
+
+    losses: Tensor
+    tallies: Tensor
+    difficulty: Tensor
+    answers: Tensor  # A probability a class. Without `recall` it has no columns.
 
 
 class Stepper:
@@ -34,7 +44,7 @@ class Stepper:
         self.growth = Growth(network.backbone, network.backbone.blocks())
         self._structure: object = None
         self._wrapped: nn.Module = network
-        self._measure: Callable[[Batch], Tensor] = self.measure
+        self._measure: Callable[[Batch], Measures] = self.measure
         if compiled:
             # Each size and structure is compiled once.
             torch._dynamo.config.recompile_limit = max(torch._dynamo.config.recompile_limit, 128)
@@ -46,8 +56,8 @@ class Stepper:
         can_record = on_cuda and ranks.count == 1 and network.backbone.recordable
         self._graphs = _Graphs() if can_record else None
 
-    def __call__(self, batch: Batch, state: State) -> Tensor:
-        """Learn from the batch. Gives a row for each image: its loss, then its tallies."""
+    def __call__(self, batch: Batch, state: State) -> Measures:
+        """Learn from the batch."""
         structure = self.growth.structure(state)
         if structure != self._structure or not self.network.training:
             self.network.train()
@@ -61,12 +71,12 @@ class Stepper:
             )
         self._structure = structure
 
-        def learn(batch: Batch) -> Tensor:
+        def learn(batch: Batch) -> Measures:
             with masked_kernels(self.network.backbone, state.kernel):
-                rows = self._measure(batch)
-                rows[:, 0].mean().backward()
+                measures = self._measure(batch)
+                measures.losses.mean().backward()
                 self.optimizers.step()
-            return rows.detach()
+            return measures._replace(losses=measures.losses.detach())
 
         if self._graphs is None:
             return learn(batch)
@@ -82,13 +92,16 @@ class Stepper:
             self._wrapped = self.network
             gc.collect()  # DDP's hooks and threads go only when its wrapper does.
 
-    def measure(self, batch: Batch) -> Tensor:
+    def measure(self, batch: Batch) -> Measures:
         model = self._wrapped if self.network.training else self.network
         with autocast(batch.images.device, self.precision):
             outputs = model(batch.images, batch.flips)
         losses = self.task.losses(outputs, batch.targets)
-        rows = torch.cat([losses[:, None], self.task.tallies(outputs.detach(), batch.targets)], 1)
-        return with_recall(rows, outputs, batch.answers)
+        found, answers = outputs.detach(), batch.answers
+        if answers.shape[1]:
+            losses, answers = with_recall(losses, outputs, answers), found.softmax(1)
+        tallies = self.task.tallies(found, batch.targets)
+        return Measures(losses, tallies, self.task.difficulty(found, batch.targets), answers)
 
 
 class _Graphs:
@@ -98,9 +111,9 @@ class _Graphs:
         self._stream = torch.cuda.Stream()
         self._memory = torch.cuda.graph_pool_handle()  # Shared: a result is used before the next.
         self._warm: set[object] = set()
-        self._recorded: dict[object, tuple[torch.cuda.CUDAGraph, Batch, Tensor]] = {}
+        self._recorded: dict[object, tuple[torch.cuda.CUDAGraph, Batch, Measures]] = {}
 
-    def run(self, key: object, learn: Callable[[Batch], Tensor], batch: Batch) -> Tensor:
+    def run(self, key: object, learn: Callable[[Batch], Measures], batch: Batch) -> Measures:
         if key not in self._recorded:
             self._stream.wait_stream(torch.cuda.current_stream())
             with torch.cuda.stream(self._stream):
@@ -112,15 +125,15 @@ class _Graphs:
             self._warm.add(key)
             if first is not None:
                 return first
-        graph, inputs, rows = self._recorded[key]
+        graph, inputs, measures = self._recorded[key]
         for recorded, new in zip(inputs, batch, strict=True):
             recorded.copy_(new)
         graph.replay()
-        return rows
+        return measures
 
-    def _record(self, key: object, learn: Callable[[Batch], Tensor], batch: Batch) -> None:
+    def _record(self, key: object, learn: Callable[[Batch], Measures], batch: Batch) -> None:
         inputs = Batch(*(each.clone() for each in batch))
         graph = torch.cuda.CUDAGraph()
         with torch.cuda.graph(graph, self._memory, self._stream):
-            rows = learn(inputs)
-        self._recorded[key] = graph, inputs, rows
+            measures = learn(inputs)
+        self._recorded[key] = graph, inputs, measures

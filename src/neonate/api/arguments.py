@@ -1,0 +1,39 @@
+"""What the verbs do alike with their arguments."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from neonate.errors import InputError
+
+if TYPE_CHECKING:
+    pass
+
+PathSource = str | PathLike[str]
+Settings = Mapping[str, Any] | None
+
+
+def output_file(out: PathSource, suffix: str) -> Path:
+    """The suffix keeps a slip of the hand from overwriting a file of another kind."""
+    path = Path(out).expanduser()
+    if path.suffix.lower() != suffix or path.is_dir() or any(map(Path.is_file, path.parents)):
+        raise InputError(f"'{path}' must be the name of a {suffix} file, in a folder.")
+    return path
+
+
+def overrides_from(
+    settings: Settings, data: Mapping[str, Any], given: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Keyword arguments as dotted settings."""
+    from neonate.data.sources import read_class_names
+
+    merged = {**(settings or {})}
+    for key, value in {**given, **{f"data.{name}": each for name, each in data.items()}}.items():
+        if key == "data.classes" and isinstance(value, str | PathLike):
+            value = read_class_names(Path(value))
+        if value is not None:
+            merged[key] = str(Path(value)) if isinstance(value, PathLike) else value
+    return merged

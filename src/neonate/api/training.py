@@ -1,0 +1,142 @@
+"""The verbs that make a run, and those that show what one would do."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from time import perf_counter
+from typing import TYPE_CHECKING, Any
+
+from neonate.api.arguments import PathSource, Settings, output_file, overrides_from
+from neonate.console import silenced
+from neonate.errors import InputError
+
+if TYPE_CHECKING:
+    from torch import nn
+
+    from neonate.data.sources import Data
+    from neonate.pipeline.inputs import Inputs
+    from neonate.recipe.loading import RecipeSource
+    from neonate.runs.run import Run
+
+
+def train(
+    data: Data,
+    *,
+    recipe: RecipeSource | None = None,
+    model: str | nn.Module | None = None,
+    init: PathSource | None = None,
+    epochs: float | None = None,
+    size: int | None = None,
+    seed: int | None = None,
+    out: PathSource | None = None,
+    resume: bool = False,
+    eval: Data | None = None,
+    device: str | None = None,
+    settings: Settings = None,
+    quiet: bool = False,
+    **data_settings: Any,
+) -> Run:
+    """Train a classifier on a folder, a table, a named set or a `Dataset`."""
+    started = perf_counter()
+    from neonate.pipeline.inputs import Inputs
+
+    name, module = (model, None) if model is None or isinstance(model, str) else (None, model)
+    given = {"model": name, "init": init, "epochs": epochs, "size": size, "seed": seed}
+    overrides = overrides_from(settings, data_settings, given)
+    return _run(Inputs(data, eval), recipe, overrides, module, out, resume, device, quiet, started)
+
+
+def pretrain(
+    *,
+    recipe: RecipeSource | None = None,
+    model: str | None = None,
+    data: PathSource | None = None,
+    seed: int | None = None,
+    out: PathSource | None = None,
+    resume: bool = False,
+    device: str | None = None,
+    settings: Settings = None,
+    quiet: bool = False,
+) -> Run:
+    """Make starting weights from generated images. `data` has edge maps, in BIPED's layout."""
+    overrides = overrides_from(settings, {"edges": data}, {"model": model, "seed": seed})
+    return _run(None, recipe, overrides, None, out, resume, device, quiet, perf_counter())
+
+
+def preview(
+    data: Data | None = None,
+    *,
+    recipe: RecipeSource | None = None,
+    out: PathSource | None = None,
+    settings: Settings = None,
+    **data_settings: Any,
+) -> Path:
+    """Draw what the network would see at each stage. Without data, draw pre-training's images."""
+    from neonate.files import write_bytes
+    from neonate.pipeline.inputs import Inputs
+    from neonate.recipe.loading import load_recipe
+    from neonate.report.pictures import png
+    from neonate.runs.places import output_folder, refuse_inside_data
+    from neonate.studies.preview import preview_sheet
+
+    folders = Inputs(data).folders
+    if out is not None:
+        refuse_inside_data(out := output_file(out, ".png"), folders)
+        if isinstance(data, str | PathLike) and out.resolve() == Path(data).resolve():
+            raise InputError(f"'{out}' is the image to preview. Write somewhere else.")
+    source = recipe or ("pretrain" if data is None else "default")
+    picture = preview_sheet(data, load_recipe(source, overrides_from(settings, data_settings, {})))
+    path = Path(out) if out else output_folder(None, "preview", folders) / "preview.png"
+    write_bytes(path, png(picture))
+    return path
+
+
+def recipes(name: PathSource | None = None) -> dict[str, str] | str:
+    """Each built-in recipe's description; or, given a name, that recipe's TOML."""
+    from neonate.recipe.loading import builtin_names, find, load_recipe
+
+    if name is None:
+        return {each: load_recipe(each).description for each in builtin_names()}
+    load_recipe(name)
+    return find(name).read_text(encoding="utf-8-sig")
+
+
+def _run(
+    inputs: Inputs | None,
+    source: RecipeSource | None,
+    overrides: Mapping[str, Any],
+    module: nn.Module | None,
+    out: PathSource | None,
+    resume: bool,
+    device: str | None,
+    quiet: bool,
+    started: float,
+) -> Run:
+    from neonate.devices import choose_device
+    from neonate.pipeline.opening import check_output
+    from neonate.pipeline.running import run_job
+    from neonate.pipeline.settling import plan_job, pretraining_part
+    from neonate.recipe.loading import load_recipe
+    from neonate.runs.places import latest_unfinished, output_folder
+    from neonate.runs.run import RECIPE
+    from neonate.training.ranks import Ranks
+
+    chosen = choose_device(device)
+    ranks, folders = Ranks.join(chosen), inputs.folders if inputs else []
+    if resume and out is None:
+        out = latest_unfinished(inputs.name if inputs else "pretrain", folders)
+    if out is not None:
+        out = output_folder(out, "", folders)
+        check_output(out, resume)
+        # Settings numbered for the default recipe's stages would not fit those that were kept.
+        renumbered = any("stages." in key for key in overrides)
+        if resume and (out / RECIPE).is_file() and not renumbered:
+            source = source or out / RECIPE
+    recipe = load_recipe(source or ("default" if inputs else "pretrain"), overrides)
+    with silenced(quiet or not ranks.leads):
+        job = plan_job(recipe if inputs else pretraining_part(recipe), inputs, chosen, module)
+        folders = inputs.folders if inputs else []
+        folder = ranks.from_leader(output_folder(out, job.name, folders) if ranks.leads else Path())
+        return run_job(job, folder, resume, started)

@@ -1,0 +1,1 @@
+"""Settling a recipe against the data, and running it into a folder."""

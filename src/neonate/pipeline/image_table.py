@@ -1,0 +1,38 @@
+"""A run's `images.csv`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from neonate.data.prepare import Prepared
+from neonate.files import write_csv
+from neonate.runs.run import IMAGES, Run
+
+_COLUMNS = ("path", "hash", "split", "label", "prediction", "probability", "pixel_hash", "group")
+
+
+def image_rows(data: Prepared | None) -> list[dict[str, Any]]:
+    if data is None:
+        return []
+    evaluation = data.evaluation
+    splits = {
+        "train": data.train.items,
+        "eval": evaluation.images.items,
+        "left out": [] if evaluation.keeps_seen else evaluation.seen,
+    }
+    return [
+        {column: getattr(item, column, None) for column in _COLUMNS} | {"split": split}
+        for split, items in splits.items()
+        for item in items
+    ]
+
+
+def write_image_table(
+    run: Run, data: Prepared | None, predictions: Sequence[dict[str, Any]] = ()
+) -> None:
+    """`predictions` are a task's cells for the evaluation images."""
+    rows = image_rows(data)
+    for row, cells in zip((r for r in rows if r["split"] == "eval"), predictions, strict=False):
+        row["prediction"] = next(iter(cells.values()))
+        if "probability" in cells:
+            row["probability"] = round(cells["probability"], 4)
+    write_csv(run / IMAGES, _COLUMNS, rows)

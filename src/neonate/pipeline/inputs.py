@@ -1,0 +1,39 @@
+"""The user's data, listed once."""
+
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+
+from neonate.data.prepare import Selection, select
+from neonate.data.sources import Data
+from neonate.recipe.schema import DataSettings
+
+
+@dataclass
+class Inputs:
+    """The user's data. The runs of a study share one, and so list and decode it once."""
+
+    data: Data
+    evaluation: Data | None = None
+    _selections: dict[DataSettings, Selection] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        is_path = isinstance(self.data, str | PathLike)
+        return Path(self.data).resolve().stem if is_path else type(self.data).__name__
+
+    @property
+    def folders(self) -> list[Path]:
+        """Where the user's images are. A table's are known only once it has been read."""
+        given = (each for each in (self.data, self.evaluation) if isinstance(each, str | PathLike))
+        paths = [Path(each).expanduser() for each in given]
+        folders = {path for path in paths if path.is_dir()}
+        for selection in self._selections.values() if any(map(Path.is_file, paths)) else ():
+            folders |= {Path(item.path).parent for item in selection.listing.items}
+        return sorted(folders)
+
+    def select(self, settings: DataSettings) -> Selection:
+        key = settings.changed(per_class=None)
+        if key not in self._selections:
+            self._selections[key] = select(self.data, self.evaluation, settings)
+        return self._selections[key]

@@ -1,0 +1,127 @@
+"""From a recipe as written to a job, in one pass: each choice uses only those before it."""
+
+from dataclasses import replace
+from importlib.util import find_spec
+from typing import Literal
+
+import torch
+from torch import nn
+
+from neonate.console import say
+from neonate.data.augment import has_upright
+from neonate.data.prepare import Prepared, prepare
+from neonate.devices import has_bf16, keep_freed_memory
+from neonate.errors import InputError, missing_extra
+from neonate.models.backbone import Backbone
+from neonate.models.network import OWN_MODULE, Architecture
+from neonate.pipeline.inputs import Inputs
+from neonate.pipeline.job import Job
+from neonate.pipeline.sizing import first_spec
+from neonate.recipe.defaults import settle_network, settle_phase
+from neonate.recipe.schema import Phase, Recipe
+from neonate.recipe.settled import SettledPhase, SettledRecipe
+from neonate.runs.run import identities_of
+from neonate.runs.start import Start, choose_start, weights_hash
+from neonate.spec import ImageSpec
+from neonate.tasks import task_named
+from neonate.training.dry_run import features_if_possible, gives_outputs
+from neonate.training.plan import plan_phase
+from neonate.training.pools import Pools
+
+
+def pretraining_part(recipe: Recipe) -> Recipe:
+    """The recipe without its phases on the user's images."""
+    if not (phases := tuple(phase for phase in recipe.phases if phase.source != "given")):
+        raise InputError(
+            "This recipe has no phase on generated images. Run it with `neonate train`."
+        )
+    if recipe.data.edges and not any(task_named(phase.task).reads_maps for phase in phases):
+        raise InputError("This recipe has no phase that learns edges. Leave out --data.")
+    return recipe.changed(phases=phases)
+
+
+def plan_job(
+    recipe: Recipe, inputs: Inputs | None, device: torch.device, module: nn.Module | None = None
+) -> Job:
+    """Without `inputs`, every phase must have generated images."""
+    keep_freed_memory()
+    _check_request(recipe, inputs, module)
+    start = choose_start(recipe if module is None else recipe.changed(model=OWN_MODULE))
+    selection = inputs.select(recipe.data) if inputs else None
+    seen_spec = first_spec(recipe, start, selection)
+    spec = seen_spec.at(seen_spec.size.times(recipe.margin))
+    network = settle_network(start.network, seen_spec.size)
+    architecture = Architecture(start.model, **network.model_dump())
+
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(recipe.seed)
+        backbone = architecture.build(seen_spec, module, imagenet=start.init == "imagenet")
+        start.load_into(backbone)
+        start_hash = None if start.init == "none" else weights_hash(backbone)
+        data = None
+        if selection:
+            inherited = identities_of(start.trained_on)
+            data = prepare(selection, spec, recipe.data, recipe.seed, inherited)
+            spec = data.spec
+        pools = [Pools(recipe, index, spec, data, device) for index in range(len(recipe.phases))]
+        phases = tuple(
+            _settle_phase(phase, index, pools[index], start, backbone, seen_spec, data)
+            for index, phase in enumerate(recipe.phases)
+        )
+        choices = {
+            "model": start.model,
+            "init": start.init,
+            "size": seen_spec.size.written,
+            "network": network,
+            "precision": _precision(recipe, device),
+            "views": 1 if phases[-1].augment.flip == "none" else recipe.views,
+            "phases": phases,
+        }
+        settled = SettledRecipe.model_validate(dict(recipe) | choices)
+        plans = [plan_phase(settled, index, each, backbone) for index, each in enumerate(pools)]
+    name = inputs.name if inputs else "pretrain"
+    return Job(name, settled, data, device, architecture, backbone, start, start_hash, plans)
+
+
+def _check_request(recipe: Recipe, inputs: Inputs | None, module: nn.Module | None) -> None:
+    if inputs and recipe.phases[-1].source != "given":
+        raise InputError("This recipe ends on generated images. Run it with `neonate pretrain`.")
+    if recipe.tensorboard and not find_spec("tensorboard"):
+        raise missing_extra("TensorBoard logging", "tensorboard")
+    if recipe.model == OWN_MODULE and module is None:
+        raise InputError("This recipe was run with a module of your own: pass model= in Python.")
+
+
+def _precision(recipe: Recipe, device: torch.device) -> Literal["bf16", "fp32"]:
+    if recipe.precision == "bf16" and not has_bf16(device):
+        say(f"The recipe asks for bf16, which {device} here lacks. Training in fp32.")
+    return "bf16" if recipe.precision != "fp32" and has_bf16(device) else "fp32"
+
+
+def _settle_phase(
+    phase: Phase,
+    index: int,
+    pools: Pools,
+    start: Start,
+    backbone: Backbone,
+    spec: ImageSpec,
+    data: Prepared | None,
+) -> SettledPhase:
+    """Add to the recipe's own rules what depends on the images and on what this model can take."""
+    has_weights = start.init != "none" or index > 0
+    if has_weights and not index and phase.schedule.stages[0].scratch_only:
+        say("From weights, the recipe's early stages are passed over. --init none has them.")
+    features, flip = features_if_possible(backbone, spec), phase.augment.flip
+    if phase.augment.tell_head and gives_outputs(backbone, features, pools.task.outputs):
+        flip = "none"  # There is no head to tell, so a flip is not safe.
+    elif flip == "auto":
+        upright = phase.source != "given" or data is None or has_upright(data.train)
+        flip = "mirror" if upright else "all"
+    settled = settle_phase(phase, start.model, has_weights, pools.count, flip)
+
+    schedule = settled.schedule
+    sizes = {spec.size.times(schedule.at(step / 200).size) for step in range(200)} - {spec.size}
+    if features and any(features_if_possible(backbone, spec.at(s)) != features for s in sizes):
+        say("This model cannot take the stages' smaller images, so all have the full size.")
+        return settled.changed(schedule=replace(schedule, off=(*schedule.off, "size")))
+    return settled

@@ -1,0 +1,22 @@
+"""What a network is asked to learn. A task is one module here, with its class as `TASK`."""
+
+import pkgutil
+from importlib import import_module
+
+from neonate.errors import InputError, suggest
+from neonate.tasks.base import LabelTask, Task
+
+_NOT_TASKS = {"base", "exhibits"}
+
+
+def task_named(name: str) -> type[Task]:
+    known = sorted({module.name for module in pkgutil.iter_modules(__path__)} - _NOT_TASKS)
+    if name not in known:
+        raise InputError(f"There is no task '{name}'. {suggest(name, known)}")
+    return import_module(f"{__name__}.{name}").TASK
+
+
+def label_task_named(name: str) -> type[LabelTask]:
+    if not issubclass(task := task_named(name), LabelTask):
+        raise InputError(f"Task '{name}' does not learn from labels. Give its phase a source.")
+    return task

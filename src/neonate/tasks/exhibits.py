@@ -1,0 +1,35 @@
+"""What a task puts in a report. These hold values; the report draws them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: Sequence[object]
+    rows: Sequence[Sequence[object]]
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """Counts, with the truth down the side and the prediction across the top."""
+
+    title: str
+    names: Sequence[str]
+    counts: Sequence[Sequence[int]]
+
+
+@dataclass(frozen=True)
+class Scatter:
+    """Points that would lie on the diagonal if the model were perfect."""
+
+    title: str
+    axes: tuple[str, str]
+    x: Sequence[float]
+    y: Sequence[float]
+    note: str = ""
+
+
+Exhibit = Table | Matrix | Scatter
