@@ -16,8 +16,9 @@ from torchvision import datasets, transforms
 import neonate
 from neonate import pipeline
 from neonate.data.cache import decode_all
-from neonate.data.folders import list_folder
+from neonate.data.sources import list_data
 from neonate.devices import autocast
+from neonate.recipe.schema import DataSettings
 from neonate.runs.folder import Run
 from neonate.synthetic.generator import Generator
 from neonate.training.feed import Epoch
@@ -105,7 +106,7 @@ def large_photographs(photos, folder, grain):
     for index, path in enumerate(photos[::50]):
         picture = np.asarray(Image.open(path).convert("RGB").resize((4000, 3000))).clip(max=239)
         Image.fromarray(picture + noise).save(folder / f"a/{index}.jpg", quality=90)
-    items = list_folder(folder).items
+    items = list_data(folder, DataSettings()).items
     megabytes = median(item.source.stat().st_size for item in items) / 1e6
     first, second = (len(items) / timed(decode_all, items, 96) for _ in range(2))
     plain = len(items) / timed(list, loader(folder, 96, 5))

@@ -13,8 +13,8 @@ from PIL import Image, ImageOps
 
 from neonate.data.cache import decode_all
 from neonate.data.decode import UnreadableError, decode
-from neonate.data.folders import find_images
 from neonate.data.items import Item
+from neonate.data.sources import find_images
 
 RAMP = np.linspace(0, 255, 32).round().astype(np.uint8)
 PICTURE = np.dstack(np.broadcast_arrays(RAMP[:, None], RAMP[None, :], np.uint8(90)))

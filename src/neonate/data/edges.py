@@ -6,9 +6,9 @@ import numpy as np
 from PIL import Image
 
 from neonate.data.cache import decode_all
-from neonate.data.folders import find_images
 from neonate.data.images import Images
 from neonate.data.items import Item
+from neonate.data.sources import find_images
 from neonate.errors import InputError
 
 

@@ -1,5 +1,6 @@
 """What a data source lists."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -10,6 +11,8 @@ SPLITS = {
     **dict.fromkeys(("val", "valid", "validation", "dev", "eval"), "val"),
     **dict.fromkeys(("test", "testing"), "test"),
 }
+TAG_SEPARATOR = "|"
+_PLAIN_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 
 
 class File(Protocol):
@@ -23,7 +26,10 @@ class File(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class Item:
-    """One labelled image. `source` is its file, or a function that returns the picture."""
+    """One labelled image. `source` is its file, or a function that returns the picture.
+
+    `label` is a class name, a number as text, or tags joined by `TAG_SEPARATOR` ("" for none).
+    """
 
     path: str
     source: File | Callable[[], Any]
@@ -53,17 +59,26 @@ class Skipped:
 @dataclass
 class Listing:
     items: list[Item]
-    classes: list[str]  # Those that training should have, whether or not they have images.
+    # The classes that training should have, whether or not they have images; or the tags of every
+    # split; or nothing, for a number.
+    classes: list[str]
     skipped: list[Skipped] = field(default_factory=list)
     published: bool = False  # Its split is official, and is kept as it is.
+    task: str = "classes"  # Or "tags" or "number".
 
     @classmethod
     def of(cls, items: list[Item], skipped: Iterable[Skipped] = ()) -> Self:
-        classes = sorted({item.label for item in items if item.split == "train"})
+        classes = in_order(item.label for item in items if item.split == "train")
         return cls(items, classes, list(skipped))
 
     def split(self, name: str) -> list[Item]:
         return [item for item in self.items if item.split == name]
+
+
+def in_order(names: Iterable[str]) -> list[str]:
+    """The distinct names, sorted. If all are numbers, 2 comes before 10."""
+    ordered = sorted(set(names))
+    return sorted(ordered, key=float) if all(map(_PLAIN_NUMBER.fullmatch, ordered)) else ordered
 
 
 def tidy(name: str) -> str:

@@ -13,9 +13,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from neonate.data.decode import UnreadableError, decode
-from neonate.data.folders import find_images
 from neonate.data.images import Images
 from neonate.data.parallel import in_parallel
+from neonate.data.sources import find_images
 from neonate.devices import autocast, full_precision, has_bf16, keep_freed_memory
 from neonate.errors import InputError
 from neonate.models.fast import FastNetwork

@@ -9,9 +9,8 @@ from PIL import Image
 from torch import Tensor
 
 from neonate.data.decode import UnreadableError, decode, native_side
-from neonate.data.folders import is_image_name
 from neonate.data.images import spread
-from neonate.data.sources import Data, list_data
+from neonate.data.sources import Data, is_image_name, list_data
 from neonate.errors import InputError
 from neonate.models.network import as_batch
 from neonate.recipe.defaults import GENERATED_SIDE, auto_size
