@@ -26,6 +26,7 @@ def labels(found):
         ("weight", [n / 7 for n in range(30)], "number"),
         ("label", ["1,5", "2,25", "3,125"], "number"),
         ("tags", ["cat", "cat dog"], "tags"),
+        ("label", [0, 1, 2, 3, "0 2"], None),
         ("label", ["['cat']", "['cat', 'dog']"], "tags"),
         ("age", range(18, 90), None),
         ("age", [*range(18, 90), "n/a"], None),
@@ -79,6 +80,23 @@ def test_columns_of_0_and_1(write, listing, on, off):
 def test_a_cell_that_is_neither_0_nor_1(write, listing, cell):
     with pytest.raises(InputError, match=f"row 3: 'b' is '{cell}'"):
         listing(write(f"path,a,b\n1.png,1,0\n2.png,1,{cell}\n"), label_column=("a", "b"))
+
+
+def test_a_stray_word_among_values_is_named(write, listing):
+    with pytest.raises(InputError, match="row 4: 'b' is 'n/a'"):
+        listing(write("path,a,b\n1.png,1,0\n2.png,0,1\n3.png,1,n/a\n"))
+    with pytest.raises(InputError, match="row 5: 'n/a' is not a number"):
+        listing(write(column("size", [1.5, 2.5, 3.7, "n/a"])))
+
+
+def test_a_row_of_totals_is_skipped(write, listing):
+    found = listing(write("path,a,b\n1.png,1,0\n2.png,1,0\n3.png,0,1\nTotal,2,1\n"))
+    assert labels(found) == ["a", "a", "b"] and found.skipped[0].reason == "no path in row 5"
+
+
+def test_labels_that_differ_only_in_case_are_mentioned(write, listing, capsys):
+    assert listing(write(column("label", ["cat", "Cat"]))).classes == ["Cat", "cat"]
+    assert "count as different labels" in capsys.readouterr().err
 
 
 def test_several_candidates_show_how_to_choose(write, listing):

@@ -1,6 +1,7 @@
 """Labels kept as columns of 0 and 1, one for each class or tag."""
 
 from neonate.data.items import tidy
+from neonate.data.sources.numbers import readings
 from neonate.data.sources.tables.table import Row, Table
 from neonate.errors import InputError
 
@@ -9,7 +10,10 @@ _OFF = {"0", "0.0", "0,0", "0.00", "0,00", "false", "no"}
 
 
 def holds_flags(table: Table, column: int) -> bool:
-    return {cell.lower() for cell in set(table.cells(column))} <= _ON | _OFF | {""}
+    """One stray word, such as "n/a", is a fault for `read_flags` to name."""
+    cells = {cell.lower() for cell in set(table.cells(column)) if cell}
+    strays = cells - _ON - _OFF
+    return not strays or (len(strays) == 1 and len(cells) > 2 and not any(map(readings, strays)))
 
 
 def read_flags(table: Table, rows: list[Row], columns: list[int]) -> list[list[str] | None]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from neonate.data.sources.numbers import readings
 from neonate.data.sources.tables.headings import role_of
-from neonate.data.sources.tables.tags import as_list, split_tags
+from neonate.data.sources.tables.tags import PUNCTUATION, as_list, split_tags
 from neonate.errors import InputError
 
 MOST_FEW = 20  # Up to this many distinct numbers are grades or class indices.
@@ -20,8 +20,9 @@ def task_of_column(cells: Sequence[str], heading: str, place: str) -> str:
     values = {cell: next(iter(readings(cell).values()), None) for cell in set(filled)}
     numbers = {value for value in values.values() if value is not None}
     # A stray "n/a" does not make measurements into classes.
-    if len(numbers) > 0.8 * len(values) and role_of(heading) != "tags":
-        return _task_of_numbers(numbers, len(filled), heading.lower(), place)
+    is_numeric = len(numbers) > len(values) / 2 and role_of(heading) != "tags"
+    if is_numeric and _are_measurements(numbers, len(filled), heading.lower(), place):
+        return "number"
     if filled and all(as_list(cell) is not None for cell in values):
         return "tags"
     return _task_of_words(set(cells), role_of(heading) == "tags", place)
@@ -37,17 +38,17 @@ def task_of_flags(tags: Sequence[Sequence[str]], place: str) -> str:
     return "classes" if counts == {1} else "tags"
 
 
-def _task_of_numbers(numbers: set[float], rows: int, heading: str, place: str) -> str:
+def _are_measurements(numbers: set[float], rows: int, heading: str, place: str) -> bool:
     whole = all(number.is_integer() for number in numbers)
     rarely_repeat = len(numbers) > max(rows / 2, MOST_FEW / 2 if whole else 2)
     if len(numbers) <= MOST_FEW and not rarely_repeat:
-        return "classes"
+        return False
     if whole:
         are_indices = min(numbers) in (0, 1) and max(numbers) - min(numbers) < len(numbers)
         if re.search(_LABEL_WORDS, heading) or (are_indices and not heading):
-            return "classes"
+            return False
     elif not re.search(_CLASS_WORDS, heading):
-        return "number"
+        return True
     raise _doubt(
         f"{place} has {len(numbers)} different numbers, from {min(numbers):g} to {max(numbers):g}",
         "number learns a quantity, and classes makes each value a class",
@@ -59,7 +60,7 @@ def _task_of_words(cells: set[str], named_tags: bool, place: str) -> str:
     alone = {each[0] for each in tags.values() if len(each) == 1}
     several = sorted(cell for cell, each in tags.items() if len(each) > 1)
     if named_tags:
-        if any(re.search("[|;,]", cell) or alone.intersection(tags[cell]) for cell in several):
+        if any(PUNCTUATION.search(cell) or alone.intersection(tags[cell]) for cell in several):
             return "tags"
         doubtful = several or (sorted(cells, reverse=True) if "" in cells else [])
     else:

@@ -1,6 +1,7 @@
 """From a table's rows to items."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
@@ -29,13 +30,16 @@ def table_file(data: Data, request: Request) -> Listing | None:
 
 
 def list_table(table: Table, request: Request) -> Listing:
-    roles = find_roles(table, request)
     files = _find_files(table)
+    # A row of units or totals says nothing about what a column holds.
+    plain_rows = [row for row in table.rows if row in files or not row.cells[table.paths]]
+    roles = find_roles(replace(table, rows=plain_rows), request)
     splits = _read_splits(table, list(files), roles.split)
     task, labels = read_labels(table, splits, roles.labels, request)
     rows = list(labels)
     if not rows:
         raise InputError(f"No row of {table.name} has a label. Fill in the label column.")
+    _mention_near_twins({name for each in labels.values() for name in each})
     groups = [""] * len(rows) if roles.group is None else read_groups(table, roles.group, rows)
 
     found: dict[tuple[str, str], tuple[Item, list[str]]] = {}
@@ -60,6 +64,14 @@ def list_table(table: Table, request: Request) -> Listing:
     return Listing.of(items, skipped)
 
 
+def _mention_near_twins(names: set[str]) -> None:
+    """They stay apart, since `a` and `A` are rightly two classes of letters."""
+    spellings = Counter(name.casefold().rstrip(".") for name in names)
+    if twins := [name for name in names if spellings[name.casefold().rstrip(".")] > 1]:
+        listed = some(sorted(twins, key=str.casefold), 6)
+        say(f"These count as different labels: {listed}. If they are one, spell them alike.")
+
+
 def _why_skipped(row: Row, file: Place | None) -> Skipped:
     missing = "label" if file else "path"
     return Skipped(str(file or row.sheet.path), f"no {missing} in row {row.number}")
@@ -74,7 +86,8 @@ def _find_files(table: Table) -> dict[Row, Place]:
         # Then a missing file must not be replaced by its namesake in another folder.
         start_here = sum(map(sheet.finder.exists_as_written, sample)) > len(sample) / 2
         for row, cell in cells.items():
-            if (start_here and is_image_name(cell)) or sheet.finder.exists_as_written(cell):
+            signs = (start_here, is_image_name(cell))  # That the cell is a whole path.
+            if all(signs) or (any(signs) and sheet.finder.exists_as_written(cell)):
                 matches = [sheet.finder.as_written(cell)]
             else:
                 matches = sheet.finder.matches(cell)
