@@ -12,10 +12,14 @@ def thumbnails(records: np.ndarray) -> np.ndarray:
     return records["thumbnail"].astype(np.float32)
 
 
+def contrast(records: np.ndarray) -> np.ndarray:
+    """The grey levels that each thumbnail spans."""
+    return np.maximum(records["brightest"].astype(np.float32) - records["darkest"], 1)
+
+
 def faint(records: np.ndarray) -> np.ndarray:
     """The strength, in each thumbnail's own units, below which detail counts for little."""
-    levels = np.maximum(records["brightest"].astype(np.float32) - records["darkest"], 1)
-    return 255 * (_FAINT_LEVELS / levels + _FAINT_SHARE)[:, None, None]
+    return 255 * (_FAINT_LEVELS / contrast(records) + _FAINT_SHARE)[:, None, None]
 
 
 def detail(pictures: np.ndarray, floor: np.ndarray, sigma: float) -> np.ndarray:

@@ -1,8 +1,15 @@
 """Filters as small matrices: `rows @ pictures @ columns.T` filters a whole batch at once."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 FLIPS = 8  # Four quarter turns, each also mirrored. Flip 0 changes nothing.
+
+
+def batches(count: int, size: int = 64) -> Iterator[slice]:
+    """Small by default, so that a batch of thumbnails stays in the processor's cache."""
+    return (slice(start, start + size) for start in range(0, count, size))
 
 
 def flipped(pictures: np.ndarray, flip: int) -> np.ndarray:

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from neonate.data.copies.detail import detail, faint, thumbnails
-from neonate.data.copies.filters import FLIPS, cosines, filtered, flipped, unit
+from neonate.data.copies.filters import FLIPS, batches, cosines, filtered, flipped, unit
 from neonate.data.copies.signatures import SIDE
 
 NEIGHBOURS = 32
 _WAVES = 10
-_PROBES = 12
-_LARGEST_CELL = 2048
-_BATCH = 512
+_PROBES = 20  # Cells that each image is compared with.
+_USUAL_CELL = 400
+_LARGEST_CELL = 4000  # Bounds the work when thousands of images are alike.
 
 # Edges fade out, as a crop changes them most.
 _WINDOW = np.sin(np.pi * (np.arange(SIDE, dtype=np.float32) + 0.5) / SIDE) ** 0.5
@@ -35,7 +35,7 @@ def neighbours(records: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]
                 continue
             others = members[cell][:_LARGEST_CELL]
             codes = others * FLIPS + _THEN_UNDO[:, flips[others, 0]]
-            for part in batches(len(visitors)):
+            for part in batches(len(visitors), 256):
                 rows = visitors[part]
                 scores = queries[rows] @ stored[others].T
                 scores[rows[:, None] == others] = -1
@@ -47,10 +47,6 @@ def neighbours(records: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]
     order = np.argsort(-likeness, axis=1, kind="stable")
     others, flips = np.divmod(np.take_along_axis(found, order, 1), FLIPS)
     return others, flips, np.take_along_axis(likeness, order, 1)
-
-
-def batches(count: int) -> Iterator[slice]:
-    return (slice(start, start + _BATCH) for start in range(0, count, _BATCH))
 
 
 def _describe(records: np.ndarray) -> np.ndarray:
@@ -78,8 +74,8 @@ def _turned(vectors: np.ndarray, flips: np.ndarray) -> np.ndarray:
 
 def _centres(vectors: np.ndarray) -> np.ndarray:
     """A few steps of k-means on a sample, where an image may flip to meet a centre."""
-    count = max(1, int(len(vectors) ** 0.5) - 20)
-    sample = vectors[:: max(1, len(vectors) // (40 * count))]
+    count = max(1, len(vectors) // _USUAL_CELL)
+    sample = vectors[:: max(1, len(vectors) // (100 * count))]
     centres = sample[:: len(sample) // count][:count].copy()
     for _ in range(3):
         cells, flips = np.divmod(_nearest_cells(sample, centres)[:, 0], FLIPS)

@@ -1,26 +1,27 @@
 """Which images are copies of each other."""
 
 from collections.abc import Callable
+from hashlib import sha256
 
 import numpy as np
 from PIL import Image
 
-from neonate.data.copies.compare import distances
-from neonate.data.copies.neighbours import batches, neighbours
+from neonate.data.copies.families import grow, without_look_alikes
 from neonate.data.copies.signatures import FIELDS
 
 
 def copy_pairs(
     signatures: np.ndarray, look: Callable[[int], Image.Image | None] | None = None
 ) -> np.ndarray:
-    """int64, (pairs, 2). The connected components of the pairs are the families of copies."""
-    pairs = [np.empty((0, 2), np.int64)]
-    if len(signatures) > 1:
-        records = np.ascontiguousarray(signatures).view(FIELDS)[:, 0]
-        others, flips, likeness = neighbours(records)
-        first, rank = np.nonzero(likeness[:, :4] > 0.6)
-        second, flip = others[first, rank], flips[first, rank]
-        for part in batches(len(first)):
-            near = distances(records[first[part]], records[second[part]], flip[part])[0] < 0.05
-            pairs.append(np.stack([first[part], second[part]], axis=1)[near])
-    return np.concatenate(pairs)
+    """int64, (pairs, 2), sorted, the lower index first: enough pairs to connect each family of
+    copies, not every pair in it. The signatures alone decide, so `look` is never called."""
+    signatures = np.ascontiguousarray(signatures)
+    seen: dict[bytes, int] = {}
+    twins = [seen.setdefault(sha256(each).digest(), at) for at, each in enumerate(signatures)]
+    pairs = np.array([twins, range(len(twins))], np.int64).T
+    if len(seen) > 1:
+        distinct = np.array(list(seen.values()))
+        records = signatures[distinct].view(FIELDS)[:, 0]
+        links = without_look_alikes(records, grow(records))
+        pairs = np.vstack([pairs, distinct[np.stack([links["first"], links["second"]], axis=1)]])
+    return np.unique(np.sort(pairs[pairs[:, 0] != pairs[:, 1]], axis=1), axis=0)

@@ -1,4 +1,4 @@
-"""What is kept of each picture: a grey thumbnail, and a sample of its finest grain."""
+"""What is kept of each picture: a grey thumbnail, its colour, and a sample of its grain."""
 
 from functools import lru_cache
 
@@ -19,6 +19,7 @@ FIELDS = np.dtype(
         ("thumbnail", "u1", (SIDE, SIDE)),  # Stretched to run from 0 to 255.
         ("darkest", "u1"),  # The grey levels that 0 and 255 stand for.
         ("brightest", "u1"),
+        ("colour", "u1", 3),  # The mean.
         ("size", "<u4", 2),
         ("grain", "u1", (2, _GRAIN_BYTES)),  # Bits: which waves are positive, and which negative.
     ]
@@ -35,8 +36,23 @@ def signature(picture: Image.Image) -> np.ndarray:
     thumbnail = _thumbnail(grey)
     darkest, brightest = max(int(thumbnail.min()), 0), min(int(thumbnail.max()) + 1, 255)
     stretched = (thumbnail - darkest) * (255 / max(brightest - darkest, 1))
-    fields = (stretched.round().clip(0, 255), darkest, brightest, picture.size, _grain(grey))
+    stretched = stretched.round().clip(0, 255)
+    fields = (stretched, darkest, brightest, _colour(picture), picture.size, _grain(grey))
     return np.array([fields], FIELDS).view(np.uint8)
+
+
+def same_size(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return (first["size"] == second["size"]).all(axis=1)
+
+
+def grain_clash(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The share of waves with opposite signs, among those that both pictures have.
+
+    JPEG and changes of tone weaken a wave but seldom reverse it. Fresh sensor noise does.
+    """
+    one, other = (np.unpackbits(each["grain"], axis=2) for each in (first, second))
+    agree, clash = (one & other).sum(axis=(1, 2)), (one & other[:, ::-1]).sum(axis=(1, 2))
+    return clash / np.maximum(agree + clash, 1)
 
 
 def _thumbnail(grey: Image.Image) -> np.ndarray:
@@ -45,6 +61,11 @@ def _thumbnail(grey: Image.Image) -> np.ndarray:
     box = (0, 0, grey.width / width, grey.height / height)
     reduced = grey.reduce((width, height)).convert("F")
     return np.asarray(reduced.resize((SIDE, SIDE), Image.Resampling.BICUBIC, box))
+
+
+def _colour(picture: Image.Image) -> tuple[int, ...]:
+    sample = picture.resize((SIDE, SIDE), Image.Resampling.NEAREST).convert("RGB")
+    return tuple(sample.reduce(SIDE).tobytes())
 
 
 def _grain(grey: Image.Image) -> np.ndarray:

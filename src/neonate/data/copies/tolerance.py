@@ -1,0 +1,54 @@
+"""How much a copy may differ: less, the more easily another picture could match by chance."""
+
+import numpy as np
+
+from neonate.data.copies.compare import STILL
+from neonate.data.copies.detail import contrast, thumbnails
+from neonate.data.copies.filters import batches
+
+_STRICT, _USUAL, _LOOSE = 0.025, 0.04, 0.25
+_CODEC_DAMAGE = 1500  # Over side times contrast: JPEG harms small, faint pictures most.
+_SHARE_OF_CROWD = 0.5
+_TINY_SIDE = 12
+_SAME_SHADE = 4  # Of 255.
+
+
+class Tolerance:
+    def __init__(self, records: np.ndarray, crowd_likeness: np.ndarray) -> None:
+        """`crowd_likeness` is each image's likeness to its furthest listed neighbour."""
+        backdrop, shading = np.hstack([_shares(records[part]) for part in batches(len(records))])
+        side = np.sqrt(records["size"].prod(axis=1))
+        tiny, on_backdrop = side < _TINY_SIDE, backdrop > 0.5
+        self._needed = (_CODEC_DAMAGE / (side * contrast(records))).clip(_USUAL, _LOOSE)
+        safe = np.maximum(_SHARE_OF_CROWD * (1 - crowd_likeness), _STRICT)
+        self._safe = np.where(tiny | on_backdrop, _STRICT, safe)
+        self._drawn = tiny | (on_backdrop & (shading < 0.01))
+        self._tints = records["colour"] - records["colour"].mean(axis=1, keepdims=True)
+
+    def allows(self, links: np.ndarray) -> np.ndarray:
+        ends = np.stack([links["first"], links["second"]])
+        limit = np.minimum(self._needed[ends].max(axis=0), self._safe[ends].min(axis=0))
+        # A shape or a glyph that is moved or recoloured is simply another drawing.
+        redrawn = (links["move"] > STILL) | _recoloured(self._tints[ends])
+        return (links["distance"] < limit) & ~(self._drawn[ends].any(axis=0) & redrawn)
+
+
+def _recoloured(tints: np.ndarray) -> np.ndarray:
+    strength = np.linalg.norm(tints, axis=2).max(axis=0)
+    return np.linalg.norm(tints[0] - tints[1], axis=1) > 2 + strength / 2
+
+
+def _shares(records: np.ndarray) -> np.ndarray:
+    """The share of each thumbnail that is one plain backdrop, and the share that is shaded:
+    clear of the backdrop, and clear of the boldest ink, which is all that a drawing has."""
+    pictures = thumbnails(records)
+    ink = np.abs(pictures - np.median(pictures, axis=(1, 2), keepdims=True))
+    faintest, boldest = _around(ink, np.minimum), _around(ink, np.maximum)
+    shaded = (faintest > _SAME_SHADE) & (boldest < 0.85 * ink.max(axis=(1, 2), keepdims=True))
+    return np.stack([(ink < _SAME_SHADE).mean(axis=(1, 2)), shaded.mean(axis=(1, 2))])
+
+
+def _around(pictures: np.ndarray, extreme: np.ufunc) -> np.ndarray:
+    """The least or greatest of each 3 x 3 pixels."""
+    rows = extreme(extreme(pictures[:, :-2], pictures[:, 1:-1]), pictures[:, 2:])
+    return extreme(extreme(rows[..., :-2], rows[..., 1:-1]), rows[..., 2:])
