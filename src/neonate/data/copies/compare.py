@@ -10,6 +10,7 @@ LINK = np.dtype(
     [
         ("first", "i8"),
         ("second", "i8"),
+        ("flip", "u1"),
         ("distance", "f4"),  # One minus the correlation of the aligned detail.
         ("move", "f4"),  # The furthest that an edge moved, as a share of the side.
         ("zoom", "f4"),  # The greater change of width and of height, likewise.
@@ -34,13 +35,18 @@ def compare(
 ) -> np.ndarray:
     """A LINK for each pair of indices. The flip is applied to the first of the pair."""
     links = np.zeros(len(first), LINK)
-    links["first"], links["second"] = first, second
+    links["first"], links["second"], links["flip"] = first, second, flips
     for part in batches(len(links)):
         distance, moves = _compare(records[first[part]], records[second[part]], flips[part])
         links["distance"][part] = distance
         links["move"][part] = 2 * np.abs(moves).max(axis=(1, 2)) / SIDE
         links["zoom"][part] = 2 * np.abs(np.diff(moves)).max(axis=(1, 2)) / SIDE
     return links
+
+
+def ends(links: np.ndarray) -> np.ndarray:
+    """(2, links): the indices of the images."""
+    return np.stack([links["first"], links["second"]])
 
 
 def _compare(

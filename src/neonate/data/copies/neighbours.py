@@ -1,6 +1,7 @@
 """Each image's likeliest copies, from an inverted index of coarse descriptors."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -20,8 +21,21 @@ _TO_WAVES = cosines(SIDE, _WAVES) * _WINDOW
 _FROM_WAVES = cosines(SIDE, _WAVES).T
 
 
-def neighbours(records: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each image, nearest first: other images, the flip that takes it to each, and likeness."""
+@dataclass(frozen=True)
+class Neighbours:
+    """A row for each image, nearest first. A symmetric neighbour may be listed once a flip."""
+
+    images: np.ndarray
+    flips: np.ndarray  # The flip that takes the row's image to the neighbour.
+    likeness: np.ndarray  # The cosine of the descriptors; -1 where the row has no more.
+
+    def outside(self, family: np.ndarray) -> np.ndarray:
+        return family[self.images] != family[:, None]
+
+
+def neighbours(records: np.ndarray) -> Neighbours:
+    """Each image is stored in its nearest cell, flipped to face the cell's centre. It is then
+    compared with those stored in its nearest few cells, under the flips that bring it near."""
     vectors = np.concatenate([_describe(records[part]) for part in batches(len(records))])
     cells, flips = np.divmod(_nearest_cells(vectors, _centres(vectors)), FLIPS)
     stored = _turned(vectors, flips[:, 0])
@@ -46,7 +60,7 @@ def neighbours(records: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]
                 found[rows] = np.take_along_axis(known, best, 1)
     order = np.argsort(-likeness, axis=1, kind="stable")
     others, flips = np.divmod(np.take_along_axis(found, order, 1), FLIPS)
-    return others, flips, np.take_along_axis(likeness, order, 1)
+    return Neighbours(others, flips, np.take_along_axis(likeness, order, 1))
 
 
 def _describe(records: np.ndarray) -> np.ndarray:

@@ -6,7 +6,10 @@ from hashlib import sha256
 import numpy as np
 from PIL import Image
 
-from neonate.data.copies.families import grow, without_look_alikes
+from neonate.data.copies.compare import ends
+from neonate.data.copies.families import grow
+from neonate.data.copies.look_alikes import without_look_alikes
+from neonate.data.copies.neighbours import neighbours
 from neonate.data.copies.signatures import FIELDS
 
 
@@ -22,6 +25,7 @@ def copy_pairs(
     if len(seen) > 1:
         distinct = np.array(list(seen.values()))
         records = signatures[distinct].view(FIELDS)[:, 0]
-        links = without_look_alikes(records, grow(records))
-        pairs = np.vstack([pairs, distinct[np.stack([links["first"], links["second"]], axis=1)]])
+        near = neighbours(records)
+        links = without_look_alikes(records, near, grow(records, near))
+        pairs = np.vstack([pairs, distinct[ends(links).T]])
     return np.unique(np.sort(pairs[pairs[:, 0] != pairs[:, 1]], axis=1), axis=0)

@@ -41,16 +41,12 @@ def signature(picture: Image.Image) -> np.ndarray:
     return np.array([fields], FIELDS).view(np.uint8)
 
 
-def same_size(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return (first["size"] == second["size"]).all(axis=1)
-
-
 def grain_clash(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """The share of waves with opposite signs, among those that both pictures have.
+    """The share of waves with opposite signs, among those that two samples of grain both have.
 
     JPEG and changes of tone weaken a wave but seldom reverse it. Fresh sensor noise does.
     """
-    one, other = (np.unpackbits(each["grain"], axis=2) for each in (first, second))
+    one, other = np.unpackbits(first, axis=2), np.unpackbits(second, axis=2)
     agree, clash = (one & other).sum(axis=(1, 2)), (one & other[:, ::-1]).sum(axis=(1, 2))
     return clash / np.maximum(agree + clash, 1)
 

@@ -2,35 +2,38 @@
 
 import numpy as np
 
-from neonate.data.copies.compare import STILL
+from neonate.data.copies.compare import STILL, ends
 from neonate.data.copies.detail import contrast, thumbnails
 from neonate.data.copies.filters import batches
 
-_STRICT, _USUAL, _LOOSE = 0.025, 0.04, 0.25
+STRICT = 0.025  # For pictures with little in them.
+_USUAL, _LOOSE = 0.04, 0.25
 _CODEC_DAMAGE = 1500  # Over side times contrast: JPEG harms small, faint pictures most.
-_SHARE_OF_CROWD = 0.5
 _TINY_SIDE = 12
 _SAME_SHADE = 4  # Of 255.
 
 
 class Tolerance:
-    def __init__(self, records: np.ndarray, crowd_likeness: np.ndarray) -> None:
-        """`crowd_likeness` is each image's likeness to its furthest listed neighbour."""
+    """Judges a link by its two pictures alone."""
+
+    def __init__(self, records: np.ndarray) -> None:
         backdrop, shading = np.hstack([_shares(records[part]) for part in batches(len(records))])
         side = np.sqrt(records["size"].prod(axis=1))
         tiny, on_backdrop = side < _TINY_SIDE, backdrop > 0.5
-        self._needed = (_CODEC_DAMAGE / (side * contrast(records))).clip(_USUAL, _LOOSE)
-        safe = np.maximum(_SHARE_OF_CROWD * (1 - crowd_likeness), _STRICT)
-        self._safe = np.where(tiny | on_backdrop, _STRICT, safe)
+        self._limits = (_CODEC_DAMAGE / (side * contrast(records))).clip(_USUAL, _LOOSE)
+        self._sparse = tiny | on_backdrop
         self._drawn = tiny | (on_backdrop & (shading < 0.01))
         self._tints = records["colour"] - records["colour"].mean(axis=1, keepdims=True)
+        self._tones = np.stack([records["darkest"], records["brightest"]], axis=1).astype(int)
 
     def allows(self, links: np.ndarray) -> np.ndarray:
-        ends = np.stack([links["first"], links["second"]])
-        limit = np.minimum(self._needed[ends].max(axis=0), self._safe[ends].min(axis=0))
-        # A shape or a glyph that is moved or recoloured is simply another drawing.
-        redrawn = (links["move"] > STILL) | _recoloured(self._tints[ends])
-        return (links["distance"] < limit) & ~(self._drawn[ends].any(axis=0) & redrawn)
+        pair = ends(links)
+        limit = np.where(self._sparse[pair].any(axis=0), STRICT, self._limits[pair].max(axis=0))
+        # Shapes and glyphs often match by chance once they may move, or change in two ways.
+        retoned = np.ptp(self._tones[pair], axis=0).max(axis=1) > _SAME_SHADE
+        redrawn = (links["move"] > STILL) | _recoloured(self._tints[pair])
+        redrawn |= retoned & (links["flip"] > 0)
+        return (links["distance"] < limit) & ~(self._drawn[pair].any(axis=0) & redrawn)
 
 
 def _recoloured(tints: np.ndarray) -> np.ndarray:
