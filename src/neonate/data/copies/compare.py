@@ -25,7 +25,7 @@ _PLACES = np.arange(_MARGIN, SIDE - _MARGIN, dtype=np.float32)
 _RAMP = np.linspace(0, 1, len(_PLACES), dtype=np.float32)
 _ENDS = np.stack([1 - _RAMP, _RAMP])  # How far each pixel follows the two ends of its line...
 _EDGES = np.stack([_ENDS.repeat(len(_PLACES), 1), np.tile(_ENDS, len(_PLACES))])  # ...and 4 edges.
-_SLOPE = np.gradient(np.eye(len(_PLACES), dtype=np.float32), axis=0)
+_SLOPE = np.array(np.gradient(np.eye(len(_PLACES)), axis=0), np.float32)
 _FRACTIONS = 64  # Of a pixel. A table of weights is far quicker than interpolating.
 _READERS = gaussian(np.arange(SIDE * _FRACTIONS) / _FRACTIONS, SIDE, 0.65)
 
