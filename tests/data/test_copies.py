@@ -129,8 +129,9 @@ def test_frames_of_a_fixed_camera_are_not_copies(part, count):
 
 
 @pytest.mark.parametrize("part", PARTS)
-def test_few_frames_are_joined_when_the_part_shifts(part):
-    assert len(set(families(frames(part, 60, jitter=3)))) >= 57
+def test_nine_in_ten_frames_stay_apart_when_the_part_shifts(part):
+    """Not all: a disc that shifts one way is the mirror image of one that shifts the other."""
+    assert len(set(families(frames(part, 60, jitter=3)))) >= 54
 
 
 def test_equal_crops_at_many_places_are_not_taken_for_frames():

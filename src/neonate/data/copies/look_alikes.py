@@ -66,7 +66,7 @@ def _retakes(records: np.ndarray, links: np.ndarray) -> np.ndarray:
     # Compared again without a flip, as a symmetric part may have been linked through any.
     doubtful = links[retakes]
     upright = compare(records, doubtful["first"], doubtful["second"], np.zeros(len(doubtful)))
-    as_close = upright["distance"] < 2 * doubtful["distance"] + 1e-3
+    as_close = upright["distance"] < 2 * doubtful["distance"] + 1e-5
     change = np.where(dominant[retakes], upright["zoom"], upright["move"])
     retakes[retakes] = as_close & (change < STILL)
     return retakes
