@@ -18,8 +18,8 @@ from neonate import pipeline
 from neonate.data.cache import decode_all
 from neonate.data.sources import list_data
 from neonate.devices import autocast
-from neonate.runs.run import Run
 from neonate.recipe.schema import DataSettings
+from neonate.runs.run import Run
 from neonate.synthetic.generator import Generator
 from neonate.training.feed import Epoch
 from neonate.training.loop import Trainer

@@ -18,6 +18,11 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
+def one_line(text: object) -> str:
+    """A name as one field of one line."""
+    return str(text).replace("\n", "\\n").replace("\t", "\\t")
+
+
 @contextmanager
 def silenced(quiet: bool = True, messages_only: bool = False) -> Iterator[None]:
     level = _EVERYTHING if not quiet else _PROGRESS if messages_only else _NOTHING

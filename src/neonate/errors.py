@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
 
+from neonate.console import one_line
+
 
 class NeonateError(Exception):
     exit_code = 1
@@ -28,7 +30,7 @@ def suggest(wrong: str, valid: Iterable[str]) -> str:
 
 def some(names: Iterable[object], limit: int = 5) -> str:
     """The first few names, for a message."""
-    quoted = [f"'{name}'" for name in names]
+    quoted = [f"'{one_line(name)}'" for name in names]
     more = f" and {len(quoted) - limit} more" if len(quoted) > limit else ""
     return ", ".join(quoted[:limit]) + more
 

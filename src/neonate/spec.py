@@ -3,7 +3,12 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
-# The values shown as black and white, for each kind of image of more than 8 bits.
+PICTURE_CHANNELS = 3  # Of a grey picture too.
+
+# The values shown as black and white. As JSON, with any of these keys:
+#   "integer", "float"              [black, white], for grey and colour pictures
+#   "integer_bands", "float_bands"  [[black, white], ...], one for each band
+#   "wide_arrays"                   true if training had deep values in 32- or 64-bit integer arrays
 Levels = dict[str, Any]
 
 
@@ -36,11 +41,19 @@ class Size(NamedTuple):
         return str(self.written)
 
 
+class Shape(NamedTuple):
+    """One upright image, before it is resized."""
+
+    height: int
+    width: int
+    channels: int = PICTURE_CHANNELS
+
+
 @dataclass(frozen=True)
 class ImageSpec:
     """What decoding gives, the cache holds, and a network, its export and `predict` take."""
 
-    channels: int  # 3 for grey and colour pictures alike.
+    channels: int
     height: int
     width: int
     levels: Levels = field(default_factory=dict)

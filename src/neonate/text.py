@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from neonate.console import one_line
+
 
 def percent(share: float | None) -> str:
     return "" if share is None else f"{share:.1%}"
@@ -18,7 +20,7 @@ def table(header: Sequence[object], rows: Sequence[Sequence[object]]) -> str:
     """Aligned columns, never wrapped or cut, so that output can be piped."""
     from rich.cells import cell_len
 
-    cells = [[str(cell) for cell in row] for row in (header, *rows)]
+    cells = [[one_line(cell) for cell in row] for row in (header, *rows)]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
 
     def line(row: list[str]) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from neonate.errors import InputError
+from neonate.files import check_writable
 
 if TYPE_CHECKING:
     pass
@@ -21,6 +22,7 @@ def output_file(out: PathSource, suffix: str) -> Path:
     path = Path(out).expanduser()
     if path.suffix.lower() != suffix or path.is_dir() or any(map(Path.is_file, path.parents)):
         raise InputError(f"'{path}' must be the name of a {suffix} file, in a folder.")
+    check_writable(path)
     return path
 
 
@@ -34,6 +36,8 @@ def overrides_from(
     for key, value in {**given, **{f"data.{name}": each for name, each in data.items()}}.items():
         if key == "data.classes" and isinstance(value, str | PathLike):
             value = read_class_names(Path(value))
+        if key == "data.label_column" and isinstance(value, list | tuple) and len(value) == 1:
+            value = value[0]
         if value is not None:
             merged[key] = str(Path(value)) if isinstance(value, PathLike) else value
     return merged

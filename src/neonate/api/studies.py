@@ -19,6 +19,7 @@ def compare(
     arms: Sequence[str],
     *,
     seeds: int = 3,
+    task: str | None = None,
     equal: Literal["epochs", "flops"] | None = None,
     probe: bool = False,
     out: PathSource | None = None,
@@ -37,7 +38,7 @@ def compare(
 
     if isinstance(arms, str) or not arms:
         raise InputError("Give a list of arms, such as --arm default --arm default,init=none.")
-    shared = {"monitor": "full", **overrides_from(settings, data_settings, {})}
+    shared = {"monitor": "full", **overrides_from(settings, data_settings, {"task": task})}
     inputs, parsed = Inputs(data, eval), [Arm(text, parse_arm(text, shared)) for text in arms]
     with silenced(quiet):
         study = Study(inputs.name, inputs, parsed, seeds, choose_device(device), equal, probe)

@@ -11,7 +11,7 @@ from neonate.api.arguments import PathSource, output_file, overrides_from
 if TYPE_CHECKING:
     from torch import nn
 
-    from neonate.data.prepare import Evaluation
+    from neonate.data.evaluation import Evaluation
     from neonate.data.sources import Data
     from neonate.runs.classifier import Classifier, Prediction
 
@@ -103,11 +103,13 @@ def export(run: PathSource, onnx: PathSource, *, model: nn.Module | None = None)
 def _evaluation(
     run: PathSource, classifier: Classifier, data: Data, data_settings: Mapping[str, Any]
 ) -> Evaluation:
-    from neonate.data.prepare import prepare_evaluation
+    from neonate.data.evaluation import prepare_evaluation
     from neonate.recipe.loading import load_recipe
-    from neonate.runs.run import IMAGES, RECIPE, Run, identities_of
+    from neonate.runs.run import RECIPE, Run
+    from neonate.runs.seen import seen_by
 
-    opened = Run.open(run, needing=(RECIPE, IMAGES))
+    opened, task = Run.open(run), classifier.task
+    opened.read(RECIPE)  # It says how groups are found.
     settings = load_recipe(opened / RECIPE, overrides_from(None, data_settings, {})).data
-    seen = identities_of(opened.trained_on())
-    return prepare_evaluation(data, settings, classifier.classes, classifier.spec, seen)
+    seen = seen_by(opened)
+    return prepare_evaluation(data, settings, task.names, task.reads, classifier.spec, seen)

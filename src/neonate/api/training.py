@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from os import PathLike
 from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
@@ -18,6 +17,7 @@ if TYPE_CHECKING:
     from neonate.data.sources import Data
     from neonate.pipeline.inputs import Inputs
     from neonate.recipe.loading import RecipeSource
+    from neonate.recipe.schema import Recipe
     from neonate.runs.run import Run
 
 
@@ -28,7 +28,8 @@ def train(
     model: str | nn.Module | None = None,
     init: PathSource | None = None,
     epochs: float | None = None,
-    size: int | None = None,
+    size: int | str | None = None,
+    task: str | None = None,
     seed: int | None = None,
     out: PathSource | None = None,
     resume: bool = False,
@@ -38,12 +39,13 @@ def train(
     quiet: bool = False,
     **data_settings: Any,
 ) -> Run:
-    """Train a classifier on a folder, a table, a named set or a `Dataset`."""
+    """Train on a folder, a .zip, a table, a named set or a `Dataset`."""
     started = perf_counter()
     from neonate.pipeline.inputs import Inputs
 
     name, module = (model, None) if model is None or isinstance(model, str) else (None, model)
     given = {"model": name, "init": init, "epochs": epochs, "size": size, "seed": seed}
+    given["task"] = task
     overrides = overrides_from(settings, data_settings, given)
     return _run(Inputs(data, eval), recipe, overrides, module, out, resume, device, quiet, started)
 
@@ -70,6 +72,7 @@ def preview(
     *,
     recipe: RecipeSource | None = None,
     out: PathSource | None = None,
+    task: str | None = None,
     settings: Settings = None,
     **data_settings: Any,
 ) -> Path:
@@ -79,16 +82,21 @@ def preview(
     from neonate.recipe.loading import load_recipe
     from neonate.report.pictures import png
     from neonate.runs.places import output_folder, refuse_inside_data
-    from neonate.studies.preview import preview_sheet
+    from neonate.studies.preview import items_to_preview, preview_sheet
 
-    folders = Inputs(data).folders
-    if out is not None:
-        refuse_inside_data(out := output_file(out, ".png"), folders)
-        if isinstance(data, str | PathLike) and out.resolve() == Path(data).resolve():
-            raise InputError(f"'{out}' is the image to preview. Write somewhere else.")
+    path = None if out is None else output_file(out, ".png")
     source = recipe or ("pretrain" if data is None else "default")
-    picture = preview_sheet(data, load_recipe(source, overrides_from(settings, data_settings, {})))
-    path = Path(out) if out else output_folder(None, "preview", folders) / "preview.png"
+    loaded = load_recipe(source, overrides_from(settings, data_settings, {"task": task}))
+    items = items_to_preview(data, loaded)
+    folders = Inputs(data).folders
+    if path is None:
+        picture = preview_sheet(items, loaded)
+        path = output_folder(None, "preview", folders) / "preview.png"
+    else:
+        refuse_inside_data(path, folders)
+        if path.exists() and any(Path(item.path).resolve() == path.resolve() for item in items):
+            raise InputError(f"'{path}' is one of the images. Write somewhere else.")
+        picture = preview_sheet(items, loaded)
     write_bytes(path, png(picture))
     return path
 
@@ -125,18 +133,23 @@ def _run(
 
     chosen = choose_device(device)
     ranks, folders = Ranks.join(chosen), inputs.folders if inputs else []
-    if resume and out is None:
-        out = latest_unfinished(inputs.name if inputs else "pretrain", folders)
-    if out is not None:
-        out = output_folder(out, "", folders)
-        check_output(out, resume)
-        # Settings numbered for the default recipe's stages would not fit those that were kept.
-        renumbered = any("stages." in key for key in overrides)
-        if resume and (out / RECIPE).is_file() and not renumbered:
-            source = source or out / RECIPE
-    recipe = load_recipe(source or ("default" if inputs else "pretrain"), overrides)
+
+    def recipe_and_folder() -> tuple[Recipe, Path | None]:
+        path, written = out, source
+        if resume and path is None:
+            path = latest_unfinished(inputs.name if inputs else "pretrain", folders)
+        if path is not None:
+            path = output_folder(path, "", folders)
+            check_output(path, resume)
+            # Settings numbered for the default recipe's stages would not fit those that were kept.
+            renumbered = any("stages." in key for key in overrides)
+            if resume and (path / RECIPE).is_file() and not renumbered:
+                written = written or path / RECIPE
+        return load_recipe(written or ("default" if inputs else "pretrain"), overrides), path
+
+    recipe, out = ranks.from_leader(recipe_and_folder)
     with silenced(quiet or not ranks.leads):
         job = plan_job(recipe if inputs else pretraining_part(recipe), inputs, chosen, module)
         folders = inputs.folders if inputs else []
-        folder = ranks.from_leader(output_folder(out, job.name, folders) if ranks.leads else Path())
+        folder = ranks.from_leader(lambda: output_folder(out, job.name, folders))
         return run_job(job, folder, resume, started)

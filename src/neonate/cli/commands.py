@@ -29,10 +29,11 @@ from neonate.cli.options import (
     Seed,
     Seeds,
     Set,
+    Task,
     text,
 )
-from neonate.console import printable, say
-from neonate.errors import InputError
+from neonate.console import one_line, printable, say
+from neonate.errors import InputError, some
 from neonate.files import write_csv
 from neonate.text import table as as_table
 
@@ -40,7 +41,6 @@ if TYPE_CHECKING:
     from neonate.runs.run import Run
     from neonate.studies.presentation import Comparison
 
-_PREDICTION_COLUMNS = ("path", "label", "probability", "error")
 app = typer.Typer(
     help="Train image classifiers the way infants learn to see.",
     no_args_is_help=True,
@@ -68,11 +68,12 @@ def _options(
 @app.command()
 def train(
     data: Data,
+    task: Task = None,
     recipe: Recipe = None,
     model: Model = None,
     init: Annotated[str | None, text("KIND|RUN", "none, developmental, imagenet or a run.")] = None,
     epochs: Annotated[float | None, text("N", "Rescales every stage.")] = None,
-    size: Annotated[int | None, text("PX", "The side to which images are resized.")] = None,
+    size: Annotated[str | None, text("PX|WxH", "The size to which images are resized.")] = None,
     seed: Seed = None,
     out: Out = None,
     resume: Resume = False,
@@ -93,7 +94,9 @@ def train(
 @app.command()
 def predict(
     run: RunFolder,
-    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Images, or folders of them.")],
+    paths: Annotated[
+        list[Path], Argument(metavar="PATH...", help="Images, or folders or .zips of them.")
+    ],
     as_json: Json = False,
     csv: Annotated[Path | None, text("FILE", "Write a table.")] = None,
     exact: Annotated[
@@ -105,21 +108,30 @@ def predict(
     if as_json and csv:
         raise InputError("Give --json or --csv, not both.")
     if csv:
-        _check_predictions_file(csv)
-    rows = []
-    for each in api.load(run, device=device, exact=exact).stream(paths):
-        rows.append(each.as_dict())
-        if as_json:
-            print(json.dumps(rows[-1]))
-        elif each.error:
-            say(f"Cannot read '{each.path}': {each.error}.")
-        elif not csv:
-            _print(f"{each.path}\t{each.label}\t{each.probability:.3f}")
+        csv = output_file(csv, ".csv")
+    from neonate.devices import keep_freed_memory
+
+    keep_freed_memory()  # This process is ours.
+    classifier = api.load(run, device=device, exact=exact)
+    task, rows = classifier.task, []
+    columns = ["path", *task.columns, "error"]
     if csv:
-        write_csv(csv, _PREDICTION_COLUMNS, rows)
+        _check_predictions_file(csv, columns)
+    for each in classifier.stream(paths):
+        fields = each.as_dict()
+        rows.append(fields if each.error else {"path": each.path} | task.cells(fields))
+        if as_json:
+            print(json.dumps(fields))
+        elif each.error:
+            say(f"Cannot read {some([each.path])}: {each.error}.")
+        elif not csv:
+            cells = (f"{x:.3f}" if isinstance(x, float) else one_line(x) for x in rows[-1].values())
+            _print("\t".join(cells))
+    if csv:
+        write_csv(csv, columns, rows)
     if failed := [row["path"] for row in rows if "error" in row]:
         raise InputError(
-            f"{len(failed)} of {len(rows)} images could not be read, first '{failed[0]}'."
+            f"{len(failed)} of {len(rows)} images could not be read, first {some(failed[:1])}."
         )
 
 
@@ -161,6 +173,7 @@ def compare(
     data: Data,
     arms: Annotated[list[str], text("ARM", "A recipe and overrides: default,init=none.", "--arm")],
     seeds: Seeds = 3,
+    task: Task = None,
     equal: Annotated[
         Literal["epochs", "flops"] | None, Option(help="Give every arm as much as the first has.")
     ] = None,
@@ -205,6 +218,7 @@ def preview(
     ] = None,
     recipe: Recipe = None,
     out: Annotated[Path | None, text("PNG", "By default, under runs/.")] = None,
+    task: Task = None,
     label_pattern: LabelPattern = None,
     label_column: LabelColumn = None,
     settings: Set = None,
@@ -258,11 +272,11 @@ def _arguments(options: dict[str, Any]) -> dict[str, Any]:
     return given
 
 
-def _check_predictions_file(path: Path) -> None:
+def _check_predictions_file(path: Path, columns: list[str]) -> None:
     """Earlier predictions may be replaced. A table of the user's labels may not."""
-    if output_file(path, ".csv").exists():
+    if path.exists():
         with path.open("rb") as file:
-            if file.readline().strip() not in (b"", ",".join(_PREDICTION_COLUMNS).encode()):
+            if file.readline().strip() not in (b"", ",".join(columns).encode()):
                 raise InputError(f"'{path}' exists and holds other data. Give --csv a new name.")
 
 

@@ -10,9 +10,7 @@ def text(metavar: str, help: str, *names: str) -> Any:
     return Option(*names, metavar=metavar, help=help, show_default=False)
 
 
-_DATA_HELP = (
-    "A folder of class folders, a CSV or TSV of paths and labels, or a name such as digits."
-)
+_DATA_HELP = "A folder or .zip of images, a table of paths and labels, or a name such as digits."
 Data = Annotated[str, Argument(metavar="DATA", help=_DATA_HELP)]
 RunFolder = Annotated[Path, Argument(metavar="RUN", help="A run's folder.")]
 Recipe = Annotated[str | None, text("NAME|FILE", "A built-in recipe or a TOML file.")]
@@ -30,6 +28,12 @@ Classes = Annotated[Path | None, text("FILE", "Use only these classes, one a lin
 PerClass = Annotated[int | None, text("K", "Train on K images of each class.")]
 LabelPattern = Annotated[str | None, text("REGEX", "Take labels from file names.")]
 GroupPattern = Annotated[str | None, text("REGEX", "Take groups, such as patients, from paths.")]
-LabelColumn = Annotated[str | None, text("NAME|N", "A table's column of labels.")]
+LabelColumn = Annotated[
+    list[str] | None,
+    text("NAME|N", "A table's column of labels. Repeat it for columns of 0 and 1."),
+]
+Task = Annotated[
+    str | None, text("KIND", "classes, tags or number. By default, as the labels show.")
+]
 GroupColumn = Annotated[str | None, text("NAME|N", "A table's column of groups.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]

@@ -15,7 +15,7 @@ from neonate.data.images import Images, spread
 from neonate.recipe.schema import Augment
 from neonate.spec import Size
 
-FLIP_COUNTS = {"none": 1, "mirror": 2, "all": 8}
+FLIP_COUNTS = {"none": 1, "mirror": 2, "both": 4, "all": 8}
 _UPRIGHT_CHANGE = 0.09  # Cells and satellite tiles measure up to 0.07, photographs from 0.11.
 
 
@@ -67,11 +67,15 @@ def augment(images: Tensor, draws: Draws, settings: Augment, size: Size) -> Tens
 
 
 def has_upright(images: Images) -> bool:
-    """Whether a quarter turn changes where these images are, on average, bright and busy.
+    """Whether a turn changes where these images are, on average, bright and busy.
 
-    It does for photographs, whose sky is up. It hardly does for cells or satellite tiles.
+    It does for photographs, whose sky is up. It hardly does for cells or satellite tiles. The turn
+    is a quarter for square images, and a half for others.
     """
-    sample = np.array_split(spread(len(images), 1000), 1 + min(len(images), 1000) // 50)
+    chosen, (height, width, channels) = spread(len(images), 1000), images.pixels.shape[1:]
+    sample = np.array_split(
+        chosen, min(len(chosen), 1 + len(chosen) * height * width * channels // 2**22)
+    )
     parts = (torch.from_numpy(images.read(part)).float().mean(3)[:, None] for part in sample)
     small = torch.cat([F.interpolate(part, 32, mode="area") for part in parts])
 
@@ -79,7 +83,7 @@ def has_upright(images: Images) -> bool:
         grain = [batch.diff(dim=axis).abs().log1p() for axis in (2, 3)]
         return torch.cat([F.adaptive_avg_pool2d(each, 3) for each in (batch / 64, *grain)], 1)
 
-    change = layout(small) - layout(small.rot90(1, (2, 3)))
+    change = layout(small) - layout(small.rot90(1 if height == width else 2, (2, 3)))
     # The squared mean change, less the part that chance alone would give.
     squared = change.mean(0).square() - change.var(0) / len(change)
     return bool(squared.mean() > _UPRIGHT_CHANGE**2)

@@ -39,10 +39,11 @@ class Item:
     # Known after decoding. Two images are the same if either hash is.
     hash: str = ""
     pixel_hash: str = ""
+    picture: str = ""  # Shared with its near-copies: the least pixel hash among them.
 
     @property
     def identities(self) -> tuple[str, ...]:
-        return identities(self.hash, self.pixel_hash, self.group)
+        return (*identities(self.hash, self.pixel_hash, self.group), self.picture or self.hash)
 
 
 def identities(file_hash: str, pixel_hash: str, group: str = "") -> tuple[str, ...]:

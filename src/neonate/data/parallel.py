@@ -1,5 +1,6 @@
 """Running a function over many images on every core."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -17,7 +18,8 @@ def in_parallel(function: Callable[[T], R], inputs: Sequence[T]) -> Iterator[R]:
 
     Threads are enough, as codecs and hashes release the GIL, and they need no start method.
     """
-    workers = torch.get_num_threads()
+    # torchrun gives each process one thread, but the others wait while one of them decodes.
+    workers = (os.cpu_count() or 1) if "LOCAL_RANK" in os.environ else torch.get_num_threads()
     chunk = max(1, min(_CHUNK, len(inputs) // (4 * workers)))
 
     def work(start: int) -> list[R]:

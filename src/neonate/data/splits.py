@@ -1,55 +1,84 @@
 """Seeded choices of images: the held-out share, and K a class."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from neonate.data.decoding import digest
+from neonate.data.families import connected
 from neonate.data.items import Item
 
-_HOLDOUT, _PER_CLASS = 1, 2  # Separate random streams of one seed.
+_SHUFFLED, _PER_CLASS = 1, 2  # Separate random streams of one seed.
+_MOST_OF_A_STRATUM = 2000
+_MOST_SHUFFLED = 10_000
 
 
-def hold_out(items: Sequence[Item], share: float, seed: int) -> np.ndarray:
-    """A mask of about `share` of each class. Copies and groups stay whole, on one side."""
-    totals = Counter(item.label for item in items)
+def hold_out(
+    items: Sequence[Item],
+    strata: Sequence[str],
+    share: float,
+    seed: object,
+    may_go: Callable[[Item], bool] = lambda item: True,
+) -> np.ndarray:
+    """A mask of about `share` of each stratum. Copies and groups stay whole, on one side.
+
+    Each family's place in the queue follows from the seed and its own content alone, so other
+    images, and other classes, hardly affect its side.
+    """
+    totals, most = Counter(strata), max(0.5, share + 0.1)
+    wanted = {name: min(share * total, _MOST_OF_A_STRATUM) for name, total in totals.items()}
     held: Counter[str] = Counter()
     mask = np.zeros(len(items), dtype=bool)
-    families = _families(items)
-    for number in np.random.default_rng([seed, _HOLDOUT]).permutation(len(families)):
+
+    def place(family: list[int]) -> str:
+        name = min(items[index].group or items[index].pixel_hash for index in family)
+        return digest(ascii((seed, name)).encode())
+
+    def take_if(is_wanted: Callable[[Counter[str]], bool], family: list[int]) -> None:
+        counts = Counter(strata[index] for index in family)
+        after = {name: held[name] + count for name, count in counts.items()}
+        fits = all(n < totals[name] and n <= most * totals[name] for name, n in after.items())
+        if fits and not mask[family[0]] and is_wanted(counts):
+            held.update(counts)
+            mask[family] = True
+
+    families = connected([item.identities for item in items])
+    queue = sorted((each for each in families if all(may_go(items[i]) for i in each)), key=place)
+    for family in queue:
+        take_if(lambda counts: _brings_nearer(counts, held, wanted), family)
+    # A stratum that is still without an image gets the smallest family that has one.
+    for family in sorted(queue, key=len):
+        take_if(lambda counts: not all(held[name] for name in counts), family)
+    return mask
+
+
+def hold_out_shuffled(items: Sequence[Item], share: float, seed: int) -> np.ndarray:
+    """The split of `data.rules = 1`, by which recipes of format 1 repeat."""
+    share = min(share, _MOST_SHUFFLED / len(items))
+    totals = Counter(item.label for item in items)
+    wanted = {name: share * total for name, total in totals.items()}
+    held: Counter[str] = Counter()
+    mask = np.zeros(len(items), dtype=bool)
+    families = connected([item.identities for item in items])
+    for number in np.random.default_rng([seed, _SHUFFLED]).permutation(len(families)):
         counts = Counter(items[index].label for index in families[number])
-        if any(held[label] + count == totals[label] for label, count in counts.items()):
-            continue  # Training would lose a class.
-        excess = {label: held[label] - share * totals[label] for label in counts}
-        nearer = sum(abs(excess[label] + n) - abs(excess[label]) for label, n in counts.items()) < 0
-        if nearer or any(not held[label] for label in counts):
+        if any(held[name] + count == totals[name] for name, count in counts.items()):
+            continue
+        if _brings_nearer(counts, held, wanted) or not all(held[name] for name in counts):
             held.update(counts)
             mask[families[number]] = True
     return mask
 
 
-def per_class(items: Sequence[Item], count: int, seed: int) -> list[int]:
-    """The indices of `count` images of each class, or of all that a class has."""
-    by_class = defaultdict(list)
-    for index in np.random.default_rng([seed, _PER_CLASS]).permutation(len(items)).tolist():
-        by_class[items[index].label].append(index)
-    return sorted(index for indices in by_class.values() for index in indices[:count])
+def per_class(strata: Sequence[str], count: int, seed: int) -> list[int]:
+    """The indices of `count` images of each stratum, or of all that it has."""
+    members = defaultdict(list)
+    for index in np.random.default_rng([seed, _PER_CLASS]).permutation(len(strata)).tolist():
+        members[strata[index]].append(index)
+    return sorted(index for indices in members.values() for index in indices[:count])
 
 
-def _families(items: Sequence[Item]) -> list[list[int]]:
-    """Indices of the items joined by any chain of shared identities (union-find)."""
-    parents = list(range(len(items)))
-
-    def root(index: int) -> int:
-        while parents[index] != index:
-            parents[index] = index = parents[parents[index]]
-        return index
-
-    first: dict[str, int] = {}
-    for index, item in enumerate(items):
-        for identity in item.identities:
-            parents[root(index)] = root(first.setdefault(identity, index))
-    families = defaultdict(list)
-    for index in range(len(items)):
-        families[root(index)].append(index)
-    return list(families.values())
+def _brings_nearer(counts: Counter[str], held: Counter[str], wanted: dict[str, float]) -> bool:
+    excess = {name: held[name] - wanted[name] for name in counts}
+    return sum(abs(excess[name] + n) - abs(excess[name]) for name, n in counts.items()) < 0

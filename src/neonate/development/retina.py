@@ -1,4 +1,4 @@
-"""What the network sees. Each function takes a float batch (N, 3, H, W) of values in [0, 1]."""
+"""What the network sees. Each function takes a float batch (N, C, H, W) of values in [0, 1]."""
 
 from math import ceil
 
@@ -29,6 +29,8 @@ def resize(images: Tensor, height: int, width: int) -> Tensor:
 
 
 def grey(images: Tensor) -> Tensor:
+    if images.shape[-3] != 3:
+        return images.mean(-3, keepdim=True)
     red, green, blue = images.split(1, dim=-3)
     return (0.2989 * red).add(green, alpha=0.587).add(blue, alpha=0.114)
 

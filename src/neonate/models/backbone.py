@@ -11,7 +11,7 @@ from neonate.errors import InputError
 
 
 class Backbone(nn.Module):
-    """Takes RGB images with values from 0 to 1. `forward` gives a vector for each."""
+    """Takes images with values from 0 to 1. `forward` gives a vector for each."""
 
     memory_format = torch.channels_last
     recordable = True  # It never waits for the host, so a CUDA graph can hold it.
@@ -39,6 +39,8 @@ class Normalize(nn.Module):
         self.register_buffer("std", torch.tensor(std).view(-1, 1, 1))
 
     def forward(self, images: Tensor) -> Tensor:
+        if images.shape[1] != len(self.mean):  # Bands have no colour, so all are treated alike.
+            return (images - self.mean.mean()) / self.std.mean()
         return (images - self.mean) / self.std
 
 

@@ -14,6 +14,27 @@ from neonate.models.backbone import Backbone, Normalize
 
 _PATCH = 2
 _PATCH_VALUES = 3 * _PATCH**2
+_BAND_GAIN = 3  # The mixer has far to go, at the slow rate that suits trained biases.
+
+
+class BandMixer(nn.Module):
+    """Makes the stem's filters for three colours into filters for any number of bands.
+
+    It starts by showing three bands, numbered from 1, as the colours that starting weights
+    understand. It learns a better mix, and a direct path from every band to every filter.
+    """
+
+    shown: Tensor
+
+    def __init__(self, bands: int, colours: Sequence[int]) -> None:
+        super().__init__()
+        self.register_buffer("shown", torch.eye(bands)[[band - 1 for band in colours]])
+        self.mix = nn.Parameter(torch.zeros(3, bands))
+        self.direct = nn.Parameter(torch.zeros(2 * _PATCH_VALUES, bands * _PATCH**2))
+
+    def forward(self, filters: Tensor) -> Tensor:
+        mixed = torch.einsum("fcyx,cb->fbyx", filters, self.shown + _BAND_GAIN * self.mix)
+        return mixed + _BAND_GAIN * self.direct.view(mixed.shape)
 
 
 class Whitening(nn.Module):
@@ -21,20 +42,24 @@ class Whitening(nn.Module):
 
     filters: Tensor
 
-    def __init__(self, stride: int) -> None:
+    def __init__(self, stride: int, bands: BandMixer | None) -> None:
         super().__init__()
         self.stride = stride
         self.normalize = Normalize()
         self.register_buffer("filters", torch.zeros(2 * _PATCH_VALUES, 3, _PATCH, _PATCH))
+        self.bands = bands
 
     def fit(self, images: Tensor) -> None:
+        if self.bands:
+            images = torch.einsum("nbyx,cb->ncyx", images, self.bands.shown)
         patches = F.unfold(self.normalize(images), _PATCH, stride=_PATCH).mT.flatten(0, 1)
         variances, directions = torch.linalg.eigh((patches.T @ patches / len(patches)).cpu())
         filters = (directions / (variances.clamp(min=0) + 5e-4).sqrt()).T.unflatten(1, (3, -1))
         self.filters.copy_(torch.cat([filters, -filters]).view(self.filters.shape))
 
     def forward(self, images: Tensor) -> Tensor:
-        return F.silu(F.conv2d(self.normalize(images), self.filters, stride=self.stride))
+        filters = self.bands(self.filters) if self.bands else self.filters
+        return F.silu(F.conv2d(self.normalize(images), filters, stride=self.stride))
 
 
 class Layer(nn.Module):
@@ -80,10 +105,17 @@ class Group(nn.Module):
 
 class FastNetwork(Backbone):
     def __init__(
-        self, channels: Sequence[int], depths: Sequence[int], stride: int, entry_kernel: int
+        self,
+        channels: Sequence[int],
+        depths: Sequence[int],
+        stride: int,
+        entry_kernel: int,
+        pool: str = "last",
+        bands: BandMixer | None = None,
     ) -> None:
         super().__init__()
-        self.stem = Whitening(stride)
+        self.stem = Whitening(stride, bands)
+        self.pool = pool
         inputs = (2 * _PATCH_VALUES, *channels[:-1])
         shapes = zip(inputs, channels, depths, strict=True)
         self.groups = nn.Sequential(*(Group(*shape, entry_kernel) for shape in shapes))
@@ -92,7 +124,17 @@ class FastNetwork(Backbone):
         return self.groups(self.stem(images))
 
     def forward(self, images: Tensor) -> Tensor:
-        return self.maps(images).amax((2, 3))
+        return (
+            self.pooled_groups(images) if self.pool == "every" else self.maps(images).amax((2, 3))
+        )
+
+    def pooled_groups(self, images: Tensor, count: int | None = None) -> Tensor:
+        """The mean and maximum of each group's maps. Early ones hold what the last has lost."""
+        maps, pooled = self.stem(images), []
+        for group in list(self.groups)[:count]:
+            maps = group(maps)
+            pooled += [maps.mean((2, 3)), maps.amax((2, 3))]
+        return torch.cat(pooled, 1)
 
     def blocks(self) -> list[nn.Module]:
         return list(self.groups)

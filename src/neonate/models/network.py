@@ -6,9 +6,9 @@ import torch
 from torch import Tensor, nn
 
 from neonate.models.backbone import Backbone, OwnModule, widened
-from neonate.models.fast import FastNetwork
+from neonate.models.fast import BandMixer, FastNetwork
 from neonate.models.papers import DptNetwork, GrowingVgg
-from neonate.spec import ImageSpec, Size
+from neonate.spec import PICTURE_CHANNELS, ImageSpec, Size
 
 OWN_MODULE = "module"
 OUR_MODELS = ("fast", "growing-vgg", "dpt")
@@ -23,6 +23,8 @@ class Architecture:
     stride: int
     form: str
     entry_kernel: int = 3
+    pool: str = "last"
+    colours: tuple[int, ...] = (1, 2, 3)
 
     def build(
         self, spec: ImageSpec, module: nn.Module | None = None, imagenet: bool = False
@@ -31,11 +33,15 @@ class Architecture:
             return OwnModule(module)
         if self.model == "fast":
             channels = [widened(each, self.width) for each in self.channels]
-            return FastNetwork(channels, self.depths, self.stride, self.entry_kernel)
+            has_bands = spec.channels != PICTURE_CHANNELS
+            mixer = BandMixer(spec.channels, self.colours) if has_bands else None
+            return FastNetwork(
+                channels, self.depths, self.stride, self.entry_kernel, self.pool, mixer
+            )
         if self.model == "growing-vgg":
-            return GrowingVgg(self.width)
+            return GrowingVgg(spec.channels, self.width)
         if self.model == "dpt":
-            return DptNetwork(self.width)
+            return DptNetwork(spec.channels, self.width)
         from neonate.models.timm_models import TimmBackbone
 
         return TimmBackbone(self.model, spec, self.width, self.form, imagenet)
@@ -55,6 +61,8 @@ class Network(nn.Module):
         return self.head(features, flips).float()
 
     def place(self, device: torch.device) -> "Network":
+        if device.type == "mps":  # Its BatchNorm's gradient is wrong for channels-last maps.
+            self.backbone.memory_format = torch.contiguous_format
         return self.to(device, memory_format=self.backbone.memory_format)  # type: ignore[call-overload]
 
 

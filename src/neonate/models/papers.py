@@ -12,7 +12,7 @@ from neonate.models.backbone import Backbone, Normalize, widened
 class GrowingVgg(Backbone):
     """Jaiswal et al.'s VGG-13: five blocks of one width, of which the last four grow in."""
 
-    def __init__(self, width: float) -> None:
+    def __init__(self, bands: int, width: float) -> None:
         super().__init__()
         channels = widened(256, width)
 
@@ -28,7 +28,7 @@ class GrowingVgg(Backbone):
             ]
 
         self.normalize = Normalize()
-        self.first = nn.Sequential(*block(3))
+        self.first = nn.Sequential(*block(bands))
         self.later = nn.ModuleList(
             FadeIn(nn.Sequential(nn.MaxPool2d(2), *block(channels))) for _ in range(4)
         )
@@ -59,7 +59,7 @@ class GrowingVgg(Backbone):
 class DptNetwork(Backbone):
     """Rajesh and Gupta's network: an encoder for edges, then convolutions appended for shapes."""
 
-    def __init__(self, width: float) -> None:
+    def __init__(self, bands: int, width: float) -> None:
         super().__init__()
         small, medium, large = (widened(channels, width) for channels in (32, 64, 128))
 
@@ -72,7 +72,7 @@ class DptNetwork(Backbone):
                 layers.extend([convolution, nn.ReLU(inplace=True)])
             return layers.append(nn.MaxPool2d(2))
 
-        self.encoder = nn.Sequential(stack(3, small), stack(small, small))
+        self.encoder = nn.Sequential(stack(bands, small), stack(small, small))
         self.appended = FadeIn(
             nn.Sequential(stack(small, small, medium), stack(medium, large, large))
         )

@@ -70,6 +70,7 @@ def _config(name: str) -> Any:
 
 def _create(name: str, spec: ImageSpec, width: float, pretrained: bool) -> Any:
     options: dict[str, Any] = {"img_size": tuple(spec.size)} if fixed_side(name) else {}
+    options["in_chans"] = spec.channels
     if width != 1:
         if name in ("resnet18", "resnet34", "resnet50"):
             options["channels"] = tuple(widened(each, width) for each in (64, 128, 256, 512))
@@ -79,7 +80,7 @@ def _create(name: str, spec: ImageSpec, width: float, pretrained: bool) -> Any:
             layers = [
                 each if each == "M" else widened(int(each), width) for each in vgg.cfgs["vgg13"]
             ]
-            return VGG(layers, num_classes=0, mlp_ratio=width, norm_layer=nn.BatchNorm2d)
+            return VGG(layers, num_classes=0, mlp_ratio=width, norm_layer=nn.BatchNorm2d, **options)
         else:
             raise InputError(f"network.width cannot be applied to '{name}'. Leave it at 1.")
     try:
@@ -94,7 +95,7 @@ def _make_small(model: Any, name: str) -> None:
     """Keep the resolution that a 32 px image cannot spare."""
 
     def stem(old: Any) -> Any:
-        return nn.Conv2d(3, old.out_channels, 3, padding=1, bias=False)
+        return nn.Conv2d(old.in_channels, old.out_channels, 3, padding=1, bias=False)
 
     if isinstance(model, ResNet) and isinstance(model.conv1, nn.Conv2d):
         model.conv1 = stem(model.conv1)

@@ -17,7 +17,7 @@ def image_rows(data: Prepared | None) -> list[dict[str, Any]]:
     splits = {
         "train": data.train.items,
         "eval": evaluation.images.items,
-        "left out": [] if evaluation.keeps_seen else evaluation.seen,
+        "left out": evaluation.left_out,
     }
     return [
         {column: getattr(item, column, None) for column in _COLUMNS} | {"split": split}

@@ -4,9 +4,16 @@ from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 
-from neonate.data.prepare import Selection, select
+from neonate.data.selection import Selection, select
 from neonate.data.sources import Data
-from neonate.recipe.schema import DataSettings
+from neonate.recipe.schema import DataSettings, Recipe
+from neonate.tasks import label_task_named
+
+
+def reading_for(recipe: Recipe) -> str:
+    """How the recipe's task reads a label, or "auto" if the labels are to decide."""
+    task = recipe.phases[-1].task
+    return task if task == "auto" else label_task_named(task).reads
 
 
 @dataclass
@@ -15,7 +22,7 @@ class Inputs:
 
     data: Data
     evaluation: Data | None = None
-    _selections: dict[DataSettings, Selection] = field(default_factory=dict)
+    _selections: dict[tuple[DataSettings, str], Selection] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -32,8 +39,9 @@ class Inputs:
             folders |= {Path(item.path).parent for item in selection.listing.items}
         return sorted(folders)
 
-    def select(self, settings: DataSettings) -> Selection:
-        key = settings.changed(per_class=None)
+    def select(self, recipe: Recipe) -> Selection:
+        settings, reading = recipe.data, reading_for(recipe)
+        key = settings.changed(per_class=None), reading
         if key not in self._selections:
-            self._selections[key] = select(self.data, self.evaluation, settings)
+            self._selections[key] = select(self.data, self.evaluation, settings, reading)
         return self._selections[key]

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from neonate.errors import InputError, some
-from neonate.files import read_csv, write_csv, write_json, write_text
+from neonate.files import read_csv, read_json, storable, write_sealed, write_text
 from neonate.pipeline.image_table import image_rows, write_image_table
 from neonate.pipeline.job import Job
 from neonate.recipe.loading import as_toml, differences, load_recipe
@@ -24,7 +24,7 @@ def check_output(folder: Path, resume: bool) -> None:
     """Refuse a folder whose files a new run would overwrite or mix with."""
     if not (found := contents(folder)):
         return
-    if files.CONFIG not in found or "init_hash" not in Run(folder).config:
+    if files.CONFIG not in found or "init_hash" not in read_json(folder / files.CONFIG):
         raise InputError(f"'{folder}' is not empty, and is not a run. Give --out a new folder.")
     if not resume:
         fix = "" if files.SUMMARY in found else ", or add --resume to finish that run"
@@ -41,10 +41,8 @@ def open_run(run: Run, job: Job) -> None:
         return
     if {files.CHECKPOINT, files.WEIGHTS} & set(contents(run.folder)):
         raise InputError(f"Cannot resume '{run}': it has lost its {files.IMAGES}.")
-    write_json(run / files.CONFIG, job.config)  # First, as it marks the folder as a run.
+    write_sealed(run / files.CONFIG, job.config)  # First, as it marks the folder as a run.
     write_text(run / files.RECIPE, as_toml(job.recipe))
-    if job.start.trained_on:
-        write_csv(run / files.INHERITED, files.IDENTITY_COLUMNS, job.start.trained_on)
     write_image_table(run, job.data)
 
 
@@ -59,6 +57,8 @@ def _changes(run: Run, job: Job) -> list[str]:
         if run.config.get(key) != job.config[key]:
             changes.append(f"the {what} changed")
     before, now = read_csv(run / files.IMAGES), image_rows(job.data)
+    if before and not before[0].keys() >= {"path", "hash", "label", "split"}:
+        return [*changes, f"its {files.IMAGES} has lost a column"]
     # By content, so that the data may move to another place or machine.
     if [_content(row) for row in before] != [_content(row) for row in now]:
         changes.append(_data_change(before, now))
@@ -66,13 +66,13 @@ def _changes(run: Run, job: Job) -> list[str]:
 
 
 def _content(row: dict[str, Any]) -> tuple[str, ...]:
-    return row["hash"], row["label"], row["split"]
+    return row["hash"], storable(row["label"]), row["split"]
 
 
 def _data_change(before: list[dict[str, Any]], now: list[dict[str, Any]]) -> str:
     def missing_from(rows: list[dict[str, Any]], others: list[dict[str, Any]]) -> set[str]:
-        known = {(row["hash"], row["label"]) for row in others}
-        return {row["path"] for row in rows if (row["hash"], row["label"]) not in known}
+        known = {(row["hash"], storable(row["label"])) for row in others}
+        return {row["path"] for row in rows if (row["hash"], storable(row["label"])) not in known}
 
     gone, new = missing_from(before, now), missing_from(now, before)
     kinds = {"edited": gone & new, "removed": gone - new, "added": new - gone}

@@ -13,6 +13,7 @@ from neonate.pipeline.opening import check_output, open_run
 from neonate.report.board import tensorboard
 from neonate.report.briefing import job_description
 from neonate.runs import run as files
+from neonate.runs.formats import upgraded_checkpoint
 from neonate.runs.places import claimed
 from neonate.runs.run import Run
 from neonate.runs.start import backbone_weights
@@ -28,13 +29,16 @@ def run_job(job: Job, folder: Path, resume: bool, started: float | None = None) 
         if ranks.leads:
             check_output(folder, resume)
             open_run(run, job)
-        if ranks.from_leader(run.is_finished):
+        if ranks.from_leader(lambda: run.is_finished):
             say(f"'{run}' is already finished.")
-            job.backbone.load_state_dict(backbone_weights(run))  # It may be the caller's own.
+            weights = ranks.from_leader(lambda: backbone_weights(run))
+            job.backbone.load_state_dict(weights)  # It may be the caller's own module.
             (run / files.CHECKPOINT).unlink(missing_ok=True)
             return run
         say(job_description(job.recipe, job.plans, job.data, job.device))
-        if checkpoint := run.checkpoint():
+        # Another machine may not have the folder, and a slow rank might read a newer file.
+        if checkpoint := ranks.from_leader(run.checkpoint):
+            checkpoint = upgraded_checkpoint(checkpoint, [plan.task.name for plan in job.plans])
             say(f"Resuming after step {checkpoint['record']['step']}.")
             started -= checkpoint["total_seconds"]
         elif resume:
@@ -50,5 +54,5 @@ def run_job(job: Job, folder: Path, resume: bool, started: float | None = None) 
             if ranks.leads:
                 finish(run, job, network, record, ranks, started)
                 log(record.rows)
-        ranks.from_leader(None)
+        ranks.from_leader(lambda: None)
     return run

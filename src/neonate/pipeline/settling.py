@@ -8,25 +8,26 @@ import torch
 from torch import nn
 
 from neonate.console import say
-from neonate.data.augment import has_upright
-from neonate.data.prepare import Prepared, prepare
+from neonate.data.augment import FLIP_COUNTS, has_upright
+from neonate.data.prepare import Prepared
 from neonate.devices import has_bf16, keep_freed_memory
 from neonate.errors import InputError, missing_extra
 from neonate.models.backbone import Backbone
 from neonate.models.network import OWN_MODULE, Architecture
 from neonate.pipeline.inputs import Inputs
 from neonate.pipeline.job import Job
-from neonate.pipeline.sizing import first_spec
-from neonate.recipe.defaults import settle_network, settle_phase
+from neonate.pipeline.sizing import settle_view
+from neonate.recipe.defaults import settle_phase
 from neonate.recipe.schema import Phase, Recipe
 from neonate.recipe.settled import SettledPhase, SettledRecipe
-from neonate.runs.run import identities_of
 from neonate.runs.start import Start, choose_start, weights_hash
 from neonate.spec import ImageSpec
 from neonate.tasks import task_named
 from neonate.training.dry_run import features_if_possible, gives_outputs
 from neonate.training.plan import plan_phase
-from neonate.training.pools import Pools
+from neonate.training.pools import Pools, task_name
+
+_MOST_CORRECTIONS = 10_000  # The head learns one for each flip and class.
 
 
 def pretraining_part(recipe: Recipe) -> Recipe:
@@ -35,7 +36,7 @@ def pretraining_part(recipe: Recipe) -> Recipe:
         raise InputError(
             "This recipe has no phase on generated images. Run it with `neonate train`."
         )
-    if recipe.data.edges and not any(task_named(phase.task).reads_maps for phase in phases):
+    if recipe.data.edges and not any(task_named(task_name(phase)).reads_maps for phase in phases):
         raise InputError("This recipe has no phase that learns edges. Leave out --data.")
     return recipe.changed(phases=phases)
 
@@ -47,22 +48,16 @@ def plan_job(
     keep_freed_memory()
     _check_request(recipe, inputs, module)
     start = choose_start(recipe if module is None else recipe.changed(model=OWN_MODULE))
-    selection = inputs.select(recipe.data) if inputs else None
-    seen_spec = first_spec(recipe, start, selection)
+    view, data = settle_view(recipe, start, inputs.select(recipe) if inputs else None)
+    seen_spec, network = view.spec, view.network
     spec = seen_spec.at(seen_spec.size.times(recipe.margin))
-    network = settle_network(start.network, seen_spec.size)
     architecture = Architecture(start.model, **network.model_dump())
 
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(recipe.seed)
         backbone = architecture.build(seen_spec, module, imagenet=start.init == "imagenet")
-        start.load_into(backbone)
+        start.load_into(backbone, spec.channels)
         start_hash = None if start.init == "none" else weights_hash(backbone)
-        data = None
-        if selection:
-            inherited = identities_of(start.trained_on)
-            data = prepare(selection, spec, recipe.data, recipe.seed, inherited)
-            spec = data.spec
         pools = [Pools(recipe, index, spec, data, device) for index in range(len(recipe.phases))]
         phases = tuple(
             _settle_phase(phase, index, pools[index], start, backbone, seen_spec, data)
@@ -72,13 +67,16 @@ def plan_job(
             "model": start.model,
             "init": start.init,
             "size": seen_spec.size.written,
+            "channels": spec.channels,
             "network": network,
             "precision": _precision(recipe, device),
             "views": 1 if phases[-1].augment.flip == "none" else recipe.views,
             "phases": phases,
         }
         settled = SettledRecipe.model_validate(dict(recipe) | choices)
-        plans = [plan_phase(settled, index, each, backbone) for index, each in enumerate(pools)]
+        plans = [
+            plan_phase(settled, index, each, backbone, device) for index, each in enumerate(pools)
+        ]
     name = inputs.name if inputs else "pretrain"
     return Job(name, settled, data, device, architecture, backbone, start, start_hash, plans)
 
@@ -86,6 +84,11 @@ def plan_job(
 def _check_request(recipe: Recipe, inputs: Inputs | None, module: nn.Module | None) -> None:
     if inputs and recipe.phases[-1].source != "given":
         raise InputError("This recipe ends on generated images. Run it with `neonate pretrain`.")
+    if inputs and recipe.data.rules == 1:
+        say(
+            "This recipe repeats a run of format 1, whose split misses near-copies. For today's "
+            "rules, add --set data.rules=2 --set data.copies=near."
+        )
     if recipe.tensorboard and not find_spec("tensorboard"):
         raise missing_extra("TensorBoard logging", "tensorboard")
     if recipe.model == OWN_MODULE and module is None:
@@ -111,13 +114,14 @@ def _settle_phase(
     has_weights = start.init != "none" or index > 0
     if has_weights and not index and phase.schedule.stages[0].scratch_only:
         say("From weights, the recipe's early stages are passed over. --init none has them.")
-    features, flip = features_if_possible(backbone, spec), phase.augment.flip
+    features = features_if_possible(backbone, spec)
+    flip: str = phase.augment.flip
     if phase.augment.tell_head and gives_outputs(backbone, features, pools.task.outputs):
         flip = "none"  # There is no head to tell, so a flip is not safe.
     elif flip == "auto":
-        upright = phase.source != "given" or data is None or has_upright(data.train)
-        flip = "mirror" if upright else "all"
-    settled = settle_phase(phase, start.model, has_weights, pools.count, flip)
+        flip = _flips_for(data, pools) if data and phase.source == "given" else "mirror"
+    settled = settle_phase(phase, start.model, has_weights, pools.count, spec.size, flip)
+    settled = settled.changed(task=task_name(phase, data))
 
     schedule = settled.schedule
     sizes = {spec.size.times(schedule.at(step / 200).size) for step in range(200)} - {spec.size}
@@ -125,3 +129,10 @@ def _settle_phase(
         say("This model cannot take the stages' smaller images, so all have the full size.")
         return settled.changed(schedule=replace(schedule, off=(*schedule.off, "size")))
     return settled
+
+
+def _flips_for(data: Prepared, pools: Pools) -> str:
+    """The most flips that leave the images looking usual, and the head of a workable size."""
+    fullest = "mirror" if has_upright(data.train) else "all" if data.spec.size.is_square else "both"
+    most = min(FLIP_COUNTS[fullest], max(1, _MOST_CORRECTIONS // pools.task.outputs))
+    return [name for name, count in FLIP_COUNTS.items() if count <= most][-1]

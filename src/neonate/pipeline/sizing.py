@@ -1,23 +1,96 @@
-"""Choosing the size of the images that a network sees."""
+"""Choosing how the network sees the images: their size, and their bands."""
 
-from neonate.data.prepare import Selection
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from neonate.data.prepare import Prepared, prepare
+from neonate.data.selection import Selection
+from neonate.errors import InputError
 from neonate.models.network import OUR_MODELS, OWN_MODULE
-from neonate.recipe.defaults import GENERATED_SIDE, auto_size
+from neonate.pipeline.trials import Trials
+from neonate.recipe.defaults import (
+    auto_side,
+    in_usual_proportions,
+    settle_network,
+    typical_side,
+    usual_channels,
+)
 from neonate.recipe.schema import Recipe
+from neonate.recipe.settled import SettledNetwork
 from neonate.runs.start import Start
-from neonate.spec import ImageSpec, Size
+from neonate.spec import PICTURE_CHANNELS, ImageSpec, Shape, Size
+from neonate.tasks import label_task_named
+from neonate.training.pools import task_name
+
+_LARGEST_AUTO_SIDE = 640
 
 
-def first_spec(recipe: Recipe, start: Start, selection: Selection | None) -> ImageSpec:
-    return spec_for(recipe, start, selection.typical_side() if selection else GENERATED_SIDE)
+class View(NamedTuple):
+    spec: ImageSpec  # What the network takes. Images are decoded `margin` times larger.
+    network: SettledNetwork
 
 
-def spec_for(recipe: Recipe, start: Start, typical_side: float) -> ImageSpec:
-    size = None if recipe.size == "auto" else recipe.size
+def settle_view(
+    recipe: Recipe, start: Start, selection: Selection | None
+) -> tuple[View, Prepared | None]:
+    """Decode and split the images at a usual size, and again if they turn out to need more."""
+    spec = first_spec(recipe, start, selection.shapes if selection else ())
+    colours = (
+        (1, 2, min(3, spec.channels)) if start.network.colours == "auto" else start.network.colours
+    )
+    if max(colours) > spec.channels:
+        raise InputError(f"'network.colours' names band {max(colours)} of {spec.channels}.")
+    if selection is None:
+        return View(spec, settle_network(start.network, spec.size, colours, False)), None
+
+    stored = spec.at(spec.size.times(recipe.margin))
+    data = prepare(selection, stored, recipe.data, recipe.seed, start.trained_on)
+    task = label_task_named(task_name(recipe.phases[-1], data))
+    data = data.keeping_back(task.calibration_images(len(data.train)), recipe.seed)
+    trials, factor = Trials(data), 1.0
+    if start.network.colours == "auto" and spec.channels != PICTURE_CHANNELS:
+        colours = trials.colours()
+    if _size_is_free(recipe, start):
+        native = min(typical_side(selection.shapes), _LARGEST_AUTO_SIDE)
+        factor = trials.enlargement(native / spec.size.area**0.5, colours)
+    size = Size(*(8 * round(factor * side / 8) for side in spec.size)) if factor > 1 else spec.size
+    if factor > 1:
+        data = data.decoded_as(data.spec.at(size.times(recipe.margin)))
+    return View(data.spec.at(size), settle_network(start.network, size, colours, factor > 1)), data
+
+
+def first_spec(recipe: Recipe, start: Start, shapes: Sequence[Shape]) -> ImageSpec:
+    """What the network takes. `shapes` are those of a sample of the training images."""
+    generates = _generates(recipe)
+    size = given_size(recipe, start)
+    if size is None:
+        side = auto_side(start.model, start.network, start.init, typical_side(shapes))
+        stays_square = generates or start.model == OWN_MODULE
+        size = in_usual_proportions(side, () if stays_square else shapes)
+    channels = usual_channels(shapes) if recipe.channels == "auto" else recipe.channels
+    if generates and (channels != PICTURE_CHANNELS or not size.is_square):
+        raise InputError(
+            f"Generated images are square and in colour, not {size} px of {channels} channels. "
+            "Make the weights with `neonate pretrain`, and give them as --init."
+        )
+    return ImageSpec(channels, *size)
+
+
+def given_size(recipe: Recipe, start: Start) -> Size | None:
+    """The size that the recipe names, or the only one that the model takes."""
+    fixed = None
     if start.model not in (*OUR_MODELS, OWN_MODULE):
         from neonate.models.timm_models import fixed_side
 
         fixed = fixed_side(start.model)
-        size = size or fixed
-    size = size or auto_size(start.model, start.network, start.init, typical_side)
-    return ImageSpec(3, *Size.parse(size))
+    written = fixed if recipe.size == "auto" else recipe.size
+    return None if written is None else Size.parse(written)
+
+
+def _size_is_free(recipe: Recipe, start: Start) -> bool:
+    is_ours_to_size = start.model != OWN_MODULE and not _generates(recipe)
+    return is_ours_to_size and given_size(recipe, start) is None
+
+
+def _generates(recipe: Recipe) -> bool:
+    return any(phase.source != "given" for phase in recipe.phases)

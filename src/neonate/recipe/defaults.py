@@ -1,11 +1,13 @@
 """What each "auto" becomes. These rules see the data but never the machine."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from statistics import median, mode
 from typing import Any
 
 from neonate.recipe.schema import NetworkSettings, Optimizer, Phase, Settings
 from neonate.recipe.settled import SettledAugment, SettledNetwork, SettledOptimizer, SettledPhase
-from neonate.spec import Size
+from neonate.spec import PICTURE_CHANNELS, Shape, Size
 
 # Muon's (lr, head_lr, bias_lr), for the fast network or another, and from weights or from scratch.
 _MUON_RATES = {
@@ -15,10 +17,34 @@ _MUON_RATES = {
     ("other", "weights"): (0.005, 0.001, 0.001),
 }
 _OTHER_RATES = {"sgd": 0.1, "adam": 0.001}
+_LEAST_STRETCH, _MOST_STRETCH, _LEAST_SHORT_SIDE = 1.15, 32, 32
+_MOST_BATCH_PIXELS = 2**22
 GENERATED_SIDE = 64  # Stands in for the typical side of the images when all are generated.
 
 
-def auto_size(model: str, network: NetworkSettings, init: str, typical_side: float) -> int:
+def typical_side(shapes: Sequence[Shape]) -> float:
+    """Of a square with as many pixels as the median image."""
+    return median([(each.height * each.width) ** 0.5 for each in shapes] or [GENERATED_SIDE])
+
+
+def usual_channels(shapes: Sequence[Shape]) -> int:
+    return mode([each.channels for each in shapes] or [PICTURE_CHANNELS])
+
+
+def in_usual_proportions(side: float, shapes: Sequence[Shape]) -> Size:
+    """About as many pixels as a square of this side, in the set's own aspect ratio."""
+    ratios = sorted(each.width / each.height for each in shapes) or [1]
+    # Between the quartiles, so that a mixture of portraits and landscapes comes out square.
+    ratio = (ratios[len(ratios) // 4] * ratios[3 * len(ratios) // 4]) ** 0.5
+    stretch = min(max(ratio, 1 / ratio), _MOST_STRETCH) ** 0.5
+    short = max(8 * round(side / stretch / 8), min(_LEAST_SHORT_SIDE, round(side)))
+    if stretch**2 < _LEAST_STRETCH:
+        return Size(round(side), round(side))
+    long = 8 * round(short * stretch**2 / 8)
+    return Size(short, long) if ratio > 1 else Size(long, short)
+
+
+def auto_side(model: str, network: NetworkSettings, init: str, typical_side: float) -> int:
     if model == "module":
         return min(max(8, round(typical_side)), 256)
     if init == "imagenet":
@@ -33,22 +59,23 @@ def auto_size(model: str, network: NetworkSettings, init: str, typical_side: flo
     return min(max(8 * round(typical_side / 8), least), most)
 
 
-def settle_network(network: NetworkSettings, size: Size) -> SettledNetwork:
-    stride = 1 if size.area < 48**2 else 2
-    return SettledNetwork(**_with_rules(network, stride=stride))
+def settle_network(
+    network: NetworkSettings, size: Size, colours: tuple[int, ...], seeks_detail: bool
+) -> SettledNetwork:
+    stride, pool = 1 if size.area < 48**2 else 2, "every" if seeks_detail else "last"
+    return SettledNetwork(**_with_rules(network, stride=stride, pool=pool, colours=colours))
 
 
 def settle_phase(
-    phase: Phase, model: str, has_weights: bool, images: int, flip: str
+    phase: Phase, model: str, has_weights: bool, images: int, size: Size, flip: str
 ) -> SettledPhase:
     """`images` is the number that the phase has to train on, and `flip` what suits them."""
     stages = phase.schedule.stages
     if has_weights and stages[0].scratch_only:
         first, *rest = (stage for stage in stages if not stage.scratch_only)
         stages = (replace(first, fade=0.0), *rest)  # Trained layers need not fade in again.
-    values = _with_rules(
-        phase, epochs=_auto_epochs(images, has_weights), batch_size=_auto_batch_size(images)
-    )
+    batch_size = min(_auto_batch_size(images), max(2, _MOST_BATCH_PIXELS // size.area))
+    values = _with_rules(phase, epochs=_auto_epochs(images, has_weights), batch_size=batch_size)
     values["batch_size"] = min(values["batch_size"], images)
     values["optimizer"] = _settle_optimizer(phase.optimizer, model, has_weights)
     values["augment"] = SettledAugment.model_validate(dict(phase.augment) | {"flip": flip})

@@ -13,6 +13,7 @@ import tomli_w
 from pydantic import ValidationError
 
 from neonate.errors import InputError, suggest
+from neonate.recipe.formats import FORMAT, upgraded_recipe
 from neonate.recipe.messages import explain
 from neonate.recipe.schema import Phase, Recipe
 
@@ -52,7 +53,7 @@ def as_table(recipe: Recipe) -> Table:
 
 
 def as_toml(recipe: Recipe) -> str:
-    return tomli_w.dumps(as_table(recipe))
+    return tomli_w.dumps({"format": FORMAT} | as_table(recipe))
 
 
 def differences(*recipes: Recipe) -> dict[str, list[Any]]:
@@ -104,6 +105,7 @@ def _read(path: Path, extending: tuple[Path, ...]) -> Table:
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise InputError(f"Recipe '{path}' is not TOML in UTF-8: {error}.") from None
+    table = upgraded_recipe(table, path)
     base: Table = {}
     if "extends" in table:
         base = _read(find(str(table.pop("extends")), path.parent), (*extending, path.resolve()))
@@ -138,7 +140,10 @@ def _override(table: Table, key: str, value: Any) -> None:
     """Set one dotted key. A phase's setting goes to every phase unless `phases.N.` picks one."""
     *path, last = key.split(".")
     node: Any
-    for node in table["phases"] if key.split(".")[0] in Phase.model_fields else [table]:
+    nodes = table["phases"] if key.split(".")[0] in Phase.model_fields else [table]
+    if key == "task":  # It is about the user's labels, if the recipe has a phase on those.
+        nodes = [phase for phase in nodes if phase.get("source", "given") == "given"] or nodes
+    for node in nodes:
         try:
             for part in path:
                 node = node[int(part)] if isinstance(node, list) else node.setdefault(part, {})

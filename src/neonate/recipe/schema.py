@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from neonate.development.schedule import Schedule
+from neonate.spec import Size
 
 Auto = Literal["auto"]
 Count = Annotated[int, Field(ge=1)]
@@ -30,6 +31,8 @@ class NetworkSettings(Settings):
     depths: tuple[Annotated[int, Field(ge=0)], ...] = (1, 2, 2, 1)
     stride: Literal[1, 2] | Auto = "auto"
     entry_kernel: Literal[2, 3] = 3  # Of the convolution before each group's pool.
+    pool: Literal["last", "every"] | Auto = "auto"  # The groups whose features the head gets.
+    colours: tuple[Count, Count, Count] | Auto = "auto"  # The bands first seen as R, G and B.
     # timm's ResNets, DenseNets and VGGs: "small" is the form for 32 px images.
     form: Literal["standard", "small"] = "standard"
 
@@ -48,6 +51,8 @@ class DataSettings(Settings):
     group_pattern: str | None = None
     label_column: str | tuple[str, ...] | None = None  # Several are columns of 0 and 1.
     group_column: str | None = None
+    copies: Literal["near", "exact"] = "near"  # Which are kept on one side of a split.
+    rules: Literal[1, 2] = 2  # For the split, the order of classes and the scale. 1 is format 1's.
     edges: str | None = None  # A folder in BIPED's layout, for phases that learn edges.
 
     @field_validator("label_pattern", "group_pattern")
@@ -80,8 +85,8 @@ class Optimizer(Settings):
 
 
 class Augment(Settings):
-    # "all" adds quarter turns; "auto" does so when the images have no upright.
-    flip: Literal["none", "mirror", "all", "auto"] = "none"
+    # "both" also turns upside down, and "all" adds quarter turns. "auto" looks for an upright.
+    flip: Literal["none", "mirror", "both", "all", "auto"] = "none"
     alternate: bool = False  # Cycle each image through its flips, rather than drawing them.
     tell_head: bool = False  # The head is told of the flip, so a flip cannot erase a label.
     shift: Annotated[int, Field(ge=0)] = 0  # Pixels.
@@ -110,7 +115,7 @@ class World(Settings):
 class Phase(Settings):
     name: str = "train"
     source: Literal["given", "shapes", "scenes"] = "given"
-    task: str = "classes"
+    task: str = "auto"  # What the labels call for; for generated images, "classes".
     epochs: Positive | Auto = "auto"
     batch_size: Annotated[int, Field(ge=2)] | Auto = "auto"
     label_smoothing: Fraction = 0.0
@@ -134,9 +139,10 @@ class Phase(Settings):
 class Recipe(Settings):
     description: str = ""
     model: str = "fast"
-    init: str = "none"  # "none", "developmental", "imagenet", "auto" or a run folder.
+    init: str = "none"  # "none", "developmental[-VERSION]", "imagenet", "auto" or a run.
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
-    size: Annotated[int, Field(ge=8, le=2048)] | Auto = "auto"
+    size: int | str = "auto"  # A square's side, or "WIDTHxHEIGHT".
+    channels: Annotated[int, Field(ge=2, le=32)] | Auto = "auto"  # 3 for grey and colour pictures.
     margin: Annotated[float, Field(ge=1, le=2)] = 1.0  # Decode this much larger, and crop.
     views: Literal[1, 2, 6] = 1  # At test time: the image, its mirror, and each shifted both ways.
     precision: Literal["auto", "bf16", "fp32"] = "auto"
@@ -146,6 +152,18 @@ class Recipe(Settings):
     network: NetworkSettings = NetworkSettings()
     data: DataSettings = DataSettings()
     phases: Annotated[tuple[Phase, ...], Field(min_length=1)] = (Phase(),)
+
+    @field_validator("size")
+    @classmethod
+    def _is_a_size(cls, size: int | str) -> int | str:
+        if size == "auto":
+            return size
+        if not re.fullmatch(r"\d+([xX]\d+)?", str(size)):
+            raise ValueError(f"'{size}' is neither a side, such as 96, nor WIDTHxHEIGHT, nor auto")
+        sides = Size.parse(size)
+        if min(sides) < 8 or sides.area > 2048**2:
+            raise ValueError(f"{size} is not between 8 px a side and the area of 2048x2048")
+        return sides.written
 
     @model_validator(mode="after")
     def _phases_fit(self) -> Self:

@@ -8,6 +8,8 @@ from neonate.spec import Size
 
 class SettledNetwork(NetworkSettings):
     stride: Literal[1, 2]
+    pool: Literal["last", "every"]
+    colours: tuple[int, int, int]
 
 
 class SettledOptimizer(Optimizer):
@@ -18,7 +20,7 @@ class SettledOptimizer(Optimizer):
 
 
 class SettledAugment(Augment):
-    flip: Literal["none", "mirror", "all"]
+    flip: Literal["none", "mirror", "both", "all"]
 
 
 class SettledPhase(Phase):
@@ -29,7 +31,8 @@ class SettledPhase(Phase):
 
 
 class SettledRecipe(Recipe):
-    size: int
+    size: int | str
+    channels: int
     precision: Literal["bf16", "fp32"]
     network: SettledNetwork
     phases: tuple[SettledPhase, ...]

@@ -7,8 +7,10 @@ import torch
 
 from neonate.data.images import spread
 from neonate.data.prepare import Prepared
+from neonate.errors import some
 from neonate.recipe.settled import SettledRecipe
 from neonate.report.scores import unknown_line
+from neonate.spec import PICTURE_CHANNELS
 from neonate.text import flops, table
 from neonate.training.plan import Plan
 
@@ -19,16 +21,17 @@ def job_description(
     recipe: SettledRecipe, plans: Sequence[Plan], data: Prepared | None, device: torch.device
 ) -> str:
     lines = _data_description(data) if data else []
+    bands = f" of {recipe.channels} bands" if recipe.channels != PICTURE_CHANNELS else ""
     lines.append(
-        f"Model {recipe.model} from init {recipe.init}, {recipe.size} px, seed {recipe.seed}, "
-        f"on {device} in {recipe.precision}."
+        f"Model {recipe.model} from init {recipe.init}, {recipe.size} px{bands}, "
+        f"seed {recipe.seed}, on {device} in {recipe.precision}."
     )
     for plan in plans:
         phase = plan.phase
         lines.append(
-            f"{phase.name.capitalize()}: {phase.epochs:g} epochs, batch {plan.batch_size}, "
-            f"{phase.optimizer.name} at {phase.optimizer.lr:g}, flips: {phase.augment.flip}; "
-            f"{plan.steps} steps, {flops(sum(plan.flops))}."
+            f"{phase.name.capitalize()}: {phase.task}, {phase.epochs:g} epochs, "
+            f"batch {plan.batch_size}, {phase.optimizer.name} at {phase.optimizer.lr:g}, "
+            f"flips: {phase.augment.flip}; {plan.steps} steps, {flops(sum(plan.flops))}."
         )
     return "\n".join(lines)
 
@@ -43,10 +46,11 @@ def _data_description(data: Prepared) -> list[str]:
         rows.append(
             [f"{more} more", sum(map(train.__getitem__, rest)), sum(map(held.__getitem__, rest))]
         )
-    lines = [
-        table(["class", "train", "eval"], [*rows, ["all", len(data.train), len(evaluation.images)]])
-    ]
-    lines += [f"Skipped '{each.path}': {each.reason}." for each in evaluation.skipped[:20]]
+    header = ["tag" if data.reading == "tags" else "class", "train", "eval"]
+    lines = [table(header, [*rows, ["all", len(data.train), len(evaluation.images)]])]
+    lines += [f"Skipped {some([each.path])}: {each.reason}." for each in evaluation.skipped[:20]]
+    if kept_back := data.kept_back.sum():
+        lines.append(f"{kept_back} training images are kept back, to calibrate the model.")
     if evaluation.unknown_classes:
         lines.append(unknown_line(evaluation.unknown_classes))
     sample = data.train.read(spread(len(data.train), 50)).astype(int) if data.spec.levels else None

@@ -4,9 +4,12 @@ import base64
 import io
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 from PIL import Image, ImageDraw
 from torch import Tensor
 
+from neonate.data.decoding import visible
+from neonate.data.images import spread
 from neonate.development.retina import resize, retina
 from neonate.development.schedule import Schedule, State
 from neonate.models.network import centre_crop
@@ -46,19 +49,29 @@ def filter_strip(name: str, filters: Tensor) -> Strip:
 
 
 def sheet(strips: Sequence[Strip], tile: int = 96) -> Image.Image:
-    """Small images are enlarged without smoothing, so that their pixels show."""
-    columns = max(len(images) for _, images in strips)
-    size = max(columns * (tile + _GAP), 480), len(strips) * (tile + _CAPTION + _GAP)
-    canvas = Image.new("RGB", size, "white")
+    """Each image gets about `tile` squared pixels. Small ones are not smoothed, so pixels show."""
+    shape = Size(*strips[0][1].shape[-2:])
+    size = shape.times(tile / shape.area**0.5)
+    # Wide images go fewer to a row.
+    columns = max(1, max(len(images) for _, images in strips) * tile // max(tile, size.width))
+    pitch = size.height + _CAPTION + _GAP
+    extent = max(columns * (size.width + _GAP), 480), len(strips) * pitch
+    canvas = Image.new("RGB", extent, "white")
     for row, (caption, images) in enumerate(strips):
-        top = row * (tile + _CAPTION + _GAP)
-        ImageDraw.Draw(canvas).text((0, top + 2), caption, "black", font_size=12)
-        if images.shape[-1] > tile:
-            images = resize(images, tile, tile)
-        for column, pixels in enumerate(as_pixels(images.expand(-1, 3, -1, -1)).cpu().numpy()):
-            picture = Image.fromarray(pixels).resize((tile, tile), Image.Resampling.NEAREST)
-            canvas.paste(picture, (column * (tile + _GAP), top + _CAPTION))
+        ImageDraw.Draw(canvas).text((0, row * pitch + 2), caption, "black", font_size=12)
+        images = images[spread(len(images), columns)]
+        if images.shape[-1] > size.width:
+            images = resize(images, *size)
+        for column, pixels in enumerate(visible(as_pixels(images).cpu().numpy())):
+            picture = Image.fromarray(pixels).resize(size[::-1], Image.Resampling.NEAREST)
+            canvas.paste(picture, (column * (size.width + _GAP), row * pitch + _CAPTION))
     return canvas
+
+
+def thumbnail(pixels: np.ndarray) -> Image.Image:
+    picture = Image.fromarray(visible(pixels))
+    picture.thumbnail((320, 320))
+    return picture
 
 
 def example_sheet(rows: Mapping[str, Tensor]) -> Image.Image:

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 from neonate.data.images import Images, spread
 from neonate.data.prepare import Prepared
 from neonate.recipe.loading import as_toml
 from neonate.recipe.settled import SettledRecipe
 from neonate.report.pages import render
-from neonate.report.pictures import data_uri, example_sheet, png, sheet, stage_strips
+from neonate.report.pictures import data_uri, example_sheet, png, sheet, stage_strips, thumbnail
 from neonate.report.plots import learning_curves, scatter
 from neonate.report.scores import cost_line, score_lines
 from neonate.spec import Size
@@ -69,7 +68,7 @@ def _worst_mistakes(
     worst = np.argsort(-wrongness, kind="stable")[: min(_MOST_MISTAKES, (wrongness > 0).sum())]
     return [
         {
-            "picture": data_uri(png(Image.fromarray(pixels))),
+            "picture": data_uri(png(thumbnail(pixels))),
             "path": images.items[index].path,
             "label": images.items[index].label or "nothing",
             "prediction": str(task.cells(answers[index])[task.columns[0]]) or "nothing",

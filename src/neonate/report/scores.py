@@ -8,6 +8,8 @@ from neonate.errors import some
 from neonate.tasks import label_task_named
 from neonate.text import flops, percent, table
 
+_MOST_CONFLICTS = 10
+
 
 def unknown_line(classes: Sequence[str]) -> str:
     return f"Left out of the score, as training has no such class: {some(classes, 20)}."
@@ -55,10 +57,20 @@ def probe_lines(result: dict[str, Any]) -> list[str]:
 
 def _left_out_lines(summary: dict[str, Any]) -> list[str]:
     lines = []
+    if summary.get("copies"):
+        lines.append(f"{summary['copies']} images are copies of others; each stays with its like.")
+    if conflicts := summary.get("conflicts"):
+        lines.append(f"{len(conflicts)} pictures have more than one label, and are not scored:")
+        for forms in conflicts[:_MOST_CONFLICTS]:
+            named = {each["label"]: each["path"] for each in forms}.items()
+            lines.append("  " + "; ".join(f"{some([path])} is {some([x])}" for x, path in named))
+        if len(conflicts) > _MOST_CONFLICTS:
+            lines.append("  The others are under `conflicts` in the JSON summary.")
     if summary["eval_seen"]:
         fate = "left out" if summary["eval_seen_left_out"] else "kept, as the split is official"
         lines.append(
-            f"{summary['eval_seen']} evaluation images, or their groups, were trained on: {fate}."
+            f"{summary['eval_seen']} evaluation images, their copies or their groups were trained "
+            f"on: {fate}."
         )
     if summary["unknown_classes"]:
         lines.append(unknown_line(summary["unknown_classes"]))

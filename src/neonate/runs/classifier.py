@@ -11,11 +11,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from neonate.data.decode import UnreadableError, decode
+from neonate.data import sources
+from neonate.data.decoding import UnreadableError, decode, images_in
 from neonate.data.images import Images
 from neonate.data.parallel import in_parallel
-from neonate.data.sources import find_images
-from neonate.devices import autocast, full_precision, has_bf16, keep_freed_memory
+from neonate.devices import autocast, full_precision, has_bf16
 from neonate.errors import InputError
 from neonate.models.fast import FastNetwork
 from neonate.models.heads import HeadShape
@@ -64,14 +64,14 @@ class Classifier:
     """Call it with a path, a PIL image, an array or a tensor, or with many of them."""
 
     def __init__(self, network: Network, config: dict[str, Any], device: torch.device) -> None:
-        keep_freed_memory()
         self.task, self.spec, self.device = _task_in(config), _spec_in(config), device
         self.classes = self.task.names
         input_size = Size.parse(config["architecture"]["size"])
         self.model = Views(network.place(device), input_size, config["views"]).eval()
         self.batch_size = max(1, _BATCH_PIXELS[device.type] // self.spec.size.area)
         self.exact = False  # Keep to fp32 in large jobs too.
-        self._chunk_size = max(1, _CHUNK_PIXELS // self.spec.size.area)
+        # An image's bands, and its scores for many classes, take room as more pixels would.
+        self._chunk_size = max(1, 3 * _CHUNK_PIXELS // max(self.spec.values, self.task.outputs))
         self._suits_bf16 = (
             isinstance(network.backbone, FastNetwork)
             and self.task.picks_largest
@@ -149,23 +149,23 @@ class Classifier:
     def _forward(self, pixels: Tensor, precision: str) -> Tensor:
         # Convolutions by spectra, which only bf16 has, are faster in larger batches.
         batches = pixels.split(self.batch_size * (4 if precision == "bf16" else 1))
-        with torch.no_grad(), full_precision(), autocast(self.device, precision):
+        with torch.no_grad(), full_precision(self.device), autocast(self.device, precision):
             return torch.cat([self.model(as_batch(each.to(self.device))) for each in batches]).cpu()
 
     def _chunks(self, images: Any) -> Iterator[tuple[list[tuple[str, Any]], dict[str, Tensor]]]:
         """Names with pixels or an error, and the results of those that have pixels."""
 
-        def read(numbered: tuple[int, Any]) -> tuple[str, np.ndarray | str]:
-            number, source = numbered
-            name = str(source) if isinstance(source, str | PathLike) else f"[{number}]"
+        def read(numbered: tuple[int, tuple[str, Any]]) -> tuple[str, np.ndarray | str]:
+            number, (name, source) = numbered
+            name = name or f"[{number}]"
             try:
-                return name, decode(source, self.spec.width, self.spec.levels, hashed=False).pixels
+                return name, decode(source, self.spec).pixels
             except UnreadableError as error:
                 return name, str(error)
 
         def decoded() -> Iterator[tuple[str, np.ndarray | str]]:
-            sources = enumerate(_each_image(images))
-            while some := list(islice(sources, min(_MOST_UNDECODED, self._chunk_size))):
+            numbered = enumerate(_each_image(images, self.spec))
+            while some := list(islice(numbered, min(_MOST_UNDECODED, self._chunk_size))):
                 # Decoding and the network take turns, each on all the cores.
                 yield from list(in_parallel(read, some))
 
@@ -176,14 +176,16 @@ class Classifier:
             yield chunk, self.task.results(self._outputs(np.stack(good), count)) if good else {}
 
 
-def _each_image(images: Any) -> Iterator[Any]:
-    if isinstance(images, str | PathLike) and Path(images).is_dir():
-        yield from list(find_images(Path(images))) or [Path(images)]  # An empty one is reported.
+def _each_image(images: Any, spec: ImageSpec) -> Iterator[tuple[str, Any]]:
+    """Each image, with its path if it has one."""
+    if isinstance(images, str | PathLike):
+        path = Path(images)
+        found = sources.images_in(path) if sources.is_collection(path) else []
+        yield from found or [(str(images), path)]  # An empty folder is reported.
     elif isinstance(images, np.ndarray | Tensor):
-        is_grey_batch = images.ndim == 3 and min(images.shape[0], images.shape[2]) > 4
-        yield from images if images.ndim == 4 or is_grey_batch else [images]
-    elif isinstance(images, Iterable) and not isinstance(images, str | bytes):
+        yield from (("", each) for each in images_in(images, spec))
+    elif isinstance(images, Iterable) and not isinstance(images, bytes):
         for each in images:
-            yield from _each_image(each)
+            yield from _each_image(each, spec)
     else:
-        yield images
+        yield "", images

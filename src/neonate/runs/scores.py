@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from neonate.data.prepare import Evaluation
+from neonate.data.evaluation import Evaluation
 from neonate.tasks.base import Answer, LabelTask
 
 
@@ -22,8 +22,12 @@ def account_of(evaluation: Evaluation) -> dict[str, Any]:
     """Where the scored images came from, and what was left out."""
     return {
         "eval_source": evaluation.source,
-        "eval_seen": len(evaluation.seen),
+        "eval_seen": evaluation.seen,
         "eval_seen_left_out": not evaluation.keeps_seen,
+        "conflicts": [
+            [{"path": item.path, "label": item.label} for item in forms]
+            for forms in evaluation.conflicts
+        ],
         "unknown_classes": evaluation.unknown_classes,
         "skipped": [asdict(each) for each in evaluation.skipped],
     }

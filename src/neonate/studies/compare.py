@@ -9,12 +9,11 @@ from typing import Literal
 
 import torch
 
-import neonate
 from neonate.console import say, silenced
-from neonate.data.decode import digest
+from neonate.data.decoding import digest
 from neonate.devices import hardware
 from neonate.errors import InputError, resumable
-from neonate.files import write_json
+from neonate.files import read_sealed, write_sealed
 from neonate.pipeline.inputs import Inputs
 from neonate.pipeline.job import Job
 from neonate.pipeline.running import run_job
@@ -25,10 +24,11 @@ from neonate.runs.places import claimed, contents
 from neonate.runs.run import Run
 from neonate.studies.arms import Arm
 from neonate.studies.presentation import Comparison, differences_table
-from neonate.studies.probes import robustness
+from neonate.studies.probes import check_can_probe, robustness
 from neonate.studies.results import arm_result
 from neonate.text import flops, table
 from neonate.training.ranks import Ranks
+from neonate.version import code_hash
 
 _TRIALS, _PROBES = "trials", "probes.json"
 
@@ -65,6 +65,8 @@ class Study:
             job = plan_job(recipe, self.inputs, self.device)
             if self.equal and jobs:
                 job = self._stretched(job, self._budget(jobs[0]) / self._budget(job))
+            if self.probe:
+                check_can_probe(job.plans[-1].task, job.plans[-1].pools.spec)
             jobs.append(job)
             if _scored_on(job) != _scored_on(jobs[0]):
                 raise InputError(
@@ -113,14 +115,14 @@ def run_study(study: Study, folder: Path, first_jobs: list[Job]) -> Comparison:
 
 
 def fingerprint(job: Job) -> str:
-    """Equal for two jobs only if their recipe, data, starting weights, version and hardware are."""
+    """Equal for two jobs only if their recipe, data, starting weights, code and hardware are."""
     assert job.data is not None
     content = [
         as_table(job.recipe.changed(description="")),
         job.config,
         job.data.train.fingerprint(),
         _scored_on(job),
-        neonate.__version__,
+        code_hash(),
         str(torch.__version__),
         hardware(job.device),  # Seconds are compared too.
     ]
@@ -148,5 +150,5 @@ def _probed(run: Run, job: Job) -> dict[str, float]:
     assert job.data is not None
     if not (run / _PROBES).is_file():
         classifier = Classifier.load(run, job.device)
-        write_json(run / _PROBES, robustness(classifier, job.data.evaluation.images))
-    return json.loads((run / _PROBES).read_bytes())
+        write_sealed(run / _PROBES, {"scores": robustness(classifier, job.data.evaluation.images)})
+    return read_sealed(run / _PROBES)["scores"]

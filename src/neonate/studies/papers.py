@@ -8,10 +8,11 @@ from typing import Any
 import torch
 from torch import nn
 
-from neonate.data.prepare import Selection
+from neonate.data.selection import Selection
 from neonate.devices import autocast, synchronize
 from neonate.errors import InputError, some, suggest
 from neonate.pipeline.inputs import Inputs
+from neonate.recipe.defaults import typical_side
 from neonate.recipe.loading import differences, load_recipe
 from neonate.recipe.schema import Recipe
 from neonate.studies.arms import Arm, parse_arm
@@ -98,8 +99,8 @@ def paper_study(
     if not 0 < scale <= 100:
         raise InputError(f"--scale must be above 0 and at most 100, not {scale:g}.")
     rows = _select(TABLES[table], only)
-    selection = inputs.select(load_recipe("jaiswal-growing", overrides).data)
-    side = selection.typical_side()
+    selection = inputs.select(load_recipe("jaiswal-growing", overrides))
+    side = typical_side(selection.shapes)
     form = "cifar" if side <= 64 or table in ("table2", "table3") else "imagenet"
     paper_set = _nearest_set(form, selection)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from neonate.development.schedule import Stage
-from neonate.files import read_csv, write_csv, write_text
+from neonate.files import write_csv, write_text
 from neonate.recipe.loading import load_recipe
 from neonate.report.pages import render
 from neonate.report.pictures import data_uri, example_sheet, png
@@ -107,7 +107,7 @@ def _brief(value: Any) -> str:
 def _earlier_phases(arm: ArmResult) -> list[dict[str, str]]:
     """The first seed's curves in each phase before the last."""
     run, sections = arm.runs[0], []
-    rows = read_csv(run / METRICS)
+    rows = run.table(METRICS)
     for phase in load_recipe(run / RECIPE).phases[:-1]:
         task, own = task_named(phase.task), [row for row in rows if row["phase"] == phase.name]
         examples, final = run.examples(task.name), float(own[-1][f"eval_{task.metric.key}"])

@@ -21,20 +21,28 @@ from neonate.models.network import as_batch, centre_crop
 from neonate.report.pictures import filter_strip, png, sheet
 from neonate.runs.classifier import Classifier
 from neonate.runs.run import FILTERS, Run
+from neonate.spec import PICTURE_CHANNELS, ImageSpec
 from neonate.synthetic.drawing import as_pixels
+from neonate.tasks.base import Task
 
 MOST_IMAGES = 1000
 PGD_STEPS = 10
 Change = Callable[[Tensor], Tensor]
 
 
+def check_can_probe(task: Task, spec: ImageSpec) -> None:
+    if task.metric.key != "accuracy" or spec.channels != PICTURE_CHANNELS:
+        raise InputError("Probes are for a run that names the classes of grey or colour pictures.")
+
+
 def robustness(classifier: Classifier, images: Images) -> dict[str, float]:
     """Accuracy under each probe, all on the same evenly spaced images."""
+    check_can_probe(classifier.task, classifier.spec)
     images = images.select(spread(len(images), MOST_IMAGES))
     truth = classifier.task.targets(images.labels).to(classifier.device)
     changes, model = _corruptions(classifier.spec.width), classifier.model
     right: dict[str, int] = {}
-    with progress("Probing", len(images)) as advance, full_precision():
+    with progress("Probing", len(images)) as advance, full_precision(classifier.device):
         for start in range(0, len(images), classifier.batch_size):
             part = slice(start, start + classifier.batch_size)
             batch, labels = (

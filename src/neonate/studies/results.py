@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from neonate.files import read_csv
 from neonate.runs.run import METRICS, Run
 from neonate.studies.arms import Arm
 from neonate.studies.statistics import Estimate, paired_difference, verdict
@@ -84,7 +83,7 @@ def arm_result(
 
 
 def last_phase(run: Run) -> list[dict[str, str]]:
-    rows = read_csv(run / METRICS)
+    rows = run.table(METRICS)
     return [row for row in rows if row["phase"] == rows[-1]["phase"]]
 
 

@@ -86,8 +86,8 @@ class LabelTask(Task):
     """A task on the user's labels. Its `settings` rebuild it from a saved run."""
 
     reads: ClassVar[str]  # How a label's text is read: as "classes", "tags" or a "number".
-    columns: ClassVar[tuple[str, ...]]  # Of a table of predictions, between path and error.
     picks_largest: ClassVar[bool] = False  # Its answer is the output with the highest score.
+    can_be_balanced: ClassVar[bool] = True
 
     def __init__(self, names: Sequence[str], smoothing: float = 0.0) -> None:
         self.names, self.smoothing, self.outputs = list(names), smoothing, len(names)
@@ -100,6 +100,20 @@ class LabelTask(Task):
     def settings(self) -> dict[str, Any]:
         """Keywords for the constructor, beyond the names."""
         return {}
+
+    @classmethod
+    def calibration_images(cls, count: int) -> float:
+        """How many of `count` training images to keep from the network, for `calibrate`."""
+        return 0
+
+    def calibrate(self, outputs: Tensor, labels: Sequence[str]) -> None:
+        """Adjust `settings` by the trained network's outputs for those images."""
+        raise NotImplementedError
+
+    @property
+    @abstractmethod
+    def columns(self) -> Sequence[str]:
+        """Of a table of predictions, between path and error."""
 
     @abstractmethod
     def targets(self, labels: Sequence[str]) -> Tensor:

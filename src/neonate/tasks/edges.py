@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from neonate.data.edges import read_edge_split
+from neonate.data.edge_maps import read_edge_split
 from neonate.data.images import Images
 from neonate.errors import InputError
 from neonate.models.heads import HeadShape

@@ -1,6 +1,7 @@
 """Trying a model on blank images, to learn its shapes and costs before any training."""
 
 from contextlib import ExitStack
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -35,11 +36,26 @@ def gives_outputs(backbone: Backbone, features: tuple[int, ...] | None, outputs:
     return isinstance(backbone, OwnModule) and features == (outputs,)
 
 
-def image_flops(network: Network, spec: ImageSpec) -> int:
+class Cost(NamedTuple):
     """Of one image's forward and backward pass."""
-    with torch.enable_grad(), FlopCounterMode(display=False) as counter:
+
+    flops: int
+    values_kept: int  # From the one pass to the other.
+
+
+def image_cost(network: Network, spec: ImageSpec) -> Cost:
+    weights = {each.data_ptr() for each in network.parameters()}
+    kept: dict[int, int] = {}
+
+    def note(tensor: Tensor) -> Tensor:
+        if tensor.data_ptr() not in weights:
+            kept[tensor.data_ptr()] = tensor.numel()
+        return tensor
+
+    noting = torch.autograd.graph.saved_tensors_hooks(note, lambda tensor: tensor)
+    with torch.enable_grad(), noting, FlopCounterMode(display=False) as counter:
         network(torch.zeros(1, spec.channels, *spec.size)).sum().backward()
-    return counter.get_total_flops()
+    return Cost(counter.get_total_flops(), sum(kept.values()))
 
 
 def _refuse_one_pixel(layer: nn.Module, inputs: tuple[Tensor, ...]) -> None:

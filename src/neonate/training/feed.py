@@ -32,9 +32,8 @@ class Epoch:
         rng = np.random.default_rng(seed_from(recipe.seed, plan.index, number, 0))
 
         weights = np.ones(len(self._pool))
-        if phase.balance:
-            labels = self._pool.targets.cpu().numpy()
-            weights = np.bincount(labels)[labels] ** -phase.balance
+        if phase.balance and (strata := plan.pools.strata) is not None:
+            weights = np.bincount(strata)[strata] ** -phase.balance
         count = plan.steps_per_epoch * plan.batch_size
         visits = np.full(len(weights), number)
         if phase.focus < 1:

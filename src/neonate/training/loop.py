@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from neonate.console import progress
-from neonate.devices import synchronize
+from neonate.devices import kernel_search, synchronize
 from neonate.errors import DivergedError
 from neonate.models.backbone import Backbone
 from neonate.models.network import Network
@@ -82,7 +82,7 @@ class Trainer:
         bar = progress(
             plan.phase.name.capitalize(), sum(plan.flops), sum(plan.flops[: record.step])
         )
-        tuning = torch.backends.cudnn.flags(enabled=True, benchmark=self._worth > _WORTH_TUNING)
+        tuning = kernel_search(self._worth > _WORTH_TUNING)
         with bar as advance, tuning:
             self._since = perf_counter()
             for step in range(record.step, plan.steps):

@@ -9,6 +9,7 @@ from torch import Tensor
 from neonate.data.images import spread
 from neonate.development.masks import masked_kernels
 from neonate.development.schedule import State
+from neonate.devices import kernel_search
 from neonate.models.network import centre_crop
 from neonate.recipe.settled import SettledRecipe
 from neonate.training.feed import Batch
@@ -51,7 +52,7 @@ class Monitor:
         self.network.eval()
         with (
             masked_kernels(self.network.backbone, plan.states[steps_done - 1].kernel),
-            torch.backends.cudnn.flags(enabled=True, benchmark=False),
+            kernel_search(False),
         ):
             for part in torch.from_numpy(spread(len(pool), most)).split(2 * plan.batch_size):
                 images, targets = pool.take(part)

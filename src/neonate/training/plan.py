@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import ceil
 
 import numpy as np
+import torch
 
 from neonate.data.augment import FLIP_COUNTS
 from neonate.development.growth import Growth
@@ -16,10 +17,9 @@ from neonate.models.network import Network
 from neonate.recipe.settled import SettledPhase, SettledRecipe
 from neonate.spec import ImageSpec
 from neonate.tasks.base import Task
-from neonate.training.dry_run import SHAPE_ERRORS, feature_shape, gives_outputs, image_flops
+from neonate.training.dry_run import SHAPE_ERRORS, Cost, feature_shape, gives_outputs, image_cost
+from neonate.training.limits import check_length, check_memory, check_recall
 from neonate.training.pools import Pools, seed_from
-
-_MOST_RECALLED = 10**8  # Images times classes. Two copies take 800 MB, in each checkpoint too.
 
 
 @dataclass(frozen=True)
@@ -45,11 +45,14 @@ class Plan:
         return len(self.states)
 
 
-def plan_phase(recipe: SettledRecipe, index: int, pools: Pools, backbone: Backbone) -> Plan:
+def plan_phase(
+    recipe: SettledRecipe, index: int, pools: Pools, backbone: Backbone, device: torch.device
+) -> Plan:
     """A model that cannot follow the schedule is refused here."""
     phase, task, spec = recipe.phases[index], pools.task, pools.spec.at(recipe.input_size)
-    _check_recall(phase, pools)
+    check_recall(phase, pools)
     steps_per_epoch = ceil(pools.count * phase.focus / phase.batch_size)
+    check_length(phase, steps_per_epoch)
     steps = max(1, round(phase.epochs * steps_per_epoch))
     draws = np.random.default_rng(seed_from(recipe.seed, index)).random(steps).tolist()
     states = [phase.schedule.at(step / steps, draw) for step, draw in enumerate(draws)]
@@ -60,20 +63,23 @@ def plan_phase(recipe: SettledRecipe, index: int, pools: Pools, backbone: Backbo
     growth.apply(phase.schedule.at(1))
     head = _head_shape(recipe.model, phase, task, trial, spec)
     network = Network(trial, task.build_head(head), task.reads_maps).eval()
-    costs: dict[object, int] = {}
+    costs: dict[object, Cost] = {}
     flops = []
     for state in states:
         key = (size := spec.size.times(state.size)), growth.structure(state)
         if key not in costs:
             growth.apply(state)
             try:
-                costs[key] = image_flops(network, spec.at(size))
+                costs[key] = image_cost(network, spec.at(size))
             except SHAPE_ERRORS as error:
                 raise InputError(
                     f"Model '{recipe.model}' cannot run stage {state.stage + 1} of the schedule, "
                     f"at {size} px ({_first_line(error)}). Raise --size, or change that stage."
                 ) from error
-        flops.append(costs[key] * phase.batch_size)
+        flops.append(costs[key].flops * phase.batch_size)
+    check_memory(
+        recipe, phase, pools, network, max(each.values_kept for each in costs.values()), device
+    )
     return Plan(index, phase, pools, head, steps_per_epoch, states, flops)
 
 
@@ -93,14 +99,6 @@ def _head_shape(
         return HeadShape("none", features, task.outputs)
     flips = FLIP_COUNTS[phase.augment.flip] if phase.augment.tell_head else 1
     return HeadShape(task.name, features, task.outputs, phase.hidden, phase.dropout, flips)
-
-
-def _check_recall(phase: SettledPhase, pools: Pools) -> None:
-    if phase.recall and pools.count * pools.task.outputs > _MOST_RECALLED:
-        raise InputError(
-            f"'recall' keeps a number for each image and class, {_MOST_RECALLED:,} at most. "
-            f"For {pools.count:,} images of {pools.task.outputs:,} classes, add --set recall=0."
-        )
 
 
 def _check_growth(model: str, phase: SettledPhase, growth: Growth) -> None:

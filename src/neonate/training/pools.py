@@ -9,9 +9,11 @@ import torch
 from torch import Tensor
 
 from neonate.data.images import Images
+from neonate.data.labels import strata
 from neonate.data.prepare import Prepared
+from neonate.errors import InputError
 from neonate.models.network import as_batch
-from neonate.recipe.schema import Recipe
+from neonate.recipe.schema import Phase, Recipe
 from neonate.spec import ImageSpec
 from neonate.synthetic.generator import Generator
 from neonate.tasks import label_task_named, task_named
@@ -60,6 +62,12 @@ class Pool:
         return as_batch(pixels), self.targets[indices]
 
 
+def task_name(phase: Phase, data: Prepared | None = None) -> str:
+    if phase.task != "auto":
+        return phase.task
+    return data.reading if data and phase.source == "given" else "classes"
+
+
 class Pools:
     """A phase's task and images. Decoded ones are the same each epoch; generated ones are new."""
 
@@ -75,16 +83,21 @@ class Pools:
         self.spec = spec
         self._reuse, self._seeds, self._device = phase.world.reuse, (recipe.seed, index), device
         self.task: Task
+        self.strata: np.ndarray | None = None  # For `balance`: a number for each image's kind.
         self.fingerprint = ""  # Of files that the run's own data does not cover.
         if phase.source == "given":
             assert data is not None
-            self.task = task = label_task_named(phase.task).for_labels(
-                data.classes, data.train.labels, phase.label_smoothing
+            self.task = task = label_task_named(task_name(phase, data)).for_labels(
+                data.classes, data.learned.labels, phase.label_smoothing
             )
-            parts = (data.train, data.evaluation.images)
+            if task.reads != data.reading:
+                raise InputError("One run has one target. Give its phases the same task.")
+            parts = (data.learned, data.evaluation.images)
+            if task.can_be_balanced:
+                self.strata = np.unique(strata(parts[0].labels, task.reads), return_inverse=True)[1]
             self._decoded = [Pool(images, task.targets(images.labels)) for images in parts]
         else:
-            self.task = task_named(phase.task).for_generated(phase, recipe)
+            self.task = task_named(task_name(phase)).for_generated(phase, recipe)
             stored = self.task.stored_images(recipe.data, spec) or []
             self._decoded = [Pool(*each) for each in stored]
             for images, targets in stored:

@@ -2,15 +2,19 @@
 
 import atexit
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import timedelta
 from importlib import import_module
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 
 T = TypeVar("T")
+# Ranks wait while one decodes or evaluates. torchrun itself stops them all if one fails.
+_PATIENCE = timedelta(days=2)
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,9 @@ class Ranks:
             import_module("torch.distributed.nn")
             if device.type == "cuda":
                 torch.cuda.set_device(device)
-            distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
+            distributed.init_process_group(
+                "nccl" if device.type == "cuda" else "gloo", timeout=_PATIENCE
+            )
             atexit.register(distributed.destroy_process_group)
         return cls(distributed.get_rank(), distributed.get_world_size())
 
@@ -41,9 +47,9 @@ class Ranks:
         """This rank's part of each batch."""
         return slice(self.rank, None, self.count)
 
-    def from_leader(self, value: T) -> T:
-        """The first rank's value, which the others wait for."""
-        box = [value]
+    def from_leader(self, compute: Callable[[], T]) -> T:
+        """Computed by the first rank alone, while the others wait for it."""
+        box: list[Any] = [compute() if self.leads else None]
         if self.count > 1:
             distributed.broadcast_object_list(box)
         return box[0]

@@ -1,10 +1,8 @@
 """Which images are copies of each other."""
 
-from collections.abc import Callable
 from hashlib import sha256
 
 import numpy as np
-from PIL import Image
 
 from neonate.data.copies.compare import ends
 from neonate.data.copies.families import grow
@@ -13,11 +11,9 @@ from neonate.data.copies.neighbours import neighbours
 from neonate.data.copies.signatures import FIELDS
 
 
-def copy_pairs(
-    signatures: np.ndarray, look: Callable[[int], Image.Image | None] | None = None
-) -> np.ndarray:
+def copy_pairs(signatures: np.ndarray) -> np.ndarray:
     """int64, (pairs, 2), sorted, the lower index first: enough pairs to connect each family of
-    copies, not every pair in it. The signatures alone decide, so `look` is never called."""
+    copies, not every pair in it."""
     signatures = np.ascontiguousarray(signatures)
     seen: dict[bytes, int] = {}
     twins = [seen.setdefault(sha256(each).digest(), at) for at, each in enumerate(signatures)]

@@ -10,7 +10,7 @@ from neonate.data.decoding.decoder import Decoded, decode, describe, digest
 from neonate.data.decoding.levels import Extent, fit_levels
 from neonate.data.decoding.limits import UnreadableError
 from neonate.data.decoding.pictures import visible
-from neonate.data.decoding.spec import ImageSpec, Levels, Shape
+from neonate.spec import ImageSpec, Levels, Shape
 
 __all__ = [
     "Decoded",

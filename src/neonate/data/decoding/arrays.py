@@ -6,8 +6,8 @@ import numpy as np
 
 from neonate.data.decoding.limits import MAX_BANDS, UnreadableError, stack_error
 from neonate.data.decoding.raster import Opened, Raster
-from neonate.data.decoding.spec import PICTURE_CHANNELS, ImageSpec, Shape
 from neonate.errors import InputError
+from neonate.spec import PICTURE_CHANNELS, ImageSpec, Shape
 
 _RGBA_CHANNELS = 4
 

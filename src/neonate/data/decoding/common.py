@@ -11,8 +11,8 @@ from PIL import ExifTags, Image, ImageFile, ImageOps
 
 from neonate.data.decoding.limits import MAX_PIXELS
 from neonate.data.decoding.raster import Opened, Raster, upright_shape
-from neonate.data.decoding.spec import ImageSpec, Shape
 from neonate.errors import missing_extra
+from neonate.spec import ImageSpec, Shape
 
 _LEAST_DRAFT = 375  # An eighth of a 12-megapixel photograph.
 _JPEG2000_CODESTREAM = b"\xff\x4f\xff\x51"

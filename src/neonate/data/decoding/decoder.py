@@ -12,7 +12,7 @@ from neonate.data.decoding.levels import Extent, Scale
 from neonate.data.decoding.limits import UnreadableError
 from neonate.data.decoding.opening import opened
 from neonate.data.decoding.raster import Raster, upright_values
-from neonate.data.decoding.spec import PICTURE_CHANNELS, ImageSpec, Shape
+from neonate.spec import PICTURE_CHANNELS, ImageSpec, Shape
 
 
 @dataclass(frozen=True)

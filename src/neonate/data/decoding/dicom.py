@@ -8,8 +8,8 @@ import numpy as np
 
 from neonate.data.decoding.limits import UnreadableError, stack_error
 from neonate.data.decoding.raster import Opened, Raster
-from neonate.data.decoding.spec import ImageSpec, Shape
 from neonate.errors import missing_extra
+from neonate.spec import ImageSpec, Shape
 
 # Their values are measurements, which mean the same at any depth. Any other modality fills the
 # depth of its detector, so that 10-bit and 14-bit X-rays must be brought to a common white.

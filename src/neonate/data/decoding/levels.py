@@ -8,7 +8,7 @@ import numpy as np
 
 from neonate.data.decoding.limits import UnreadableError
 from neonate.data.decoding.raster import Raster
-from neonate.data.decoding.spec import PICTURE_CHANNELS, Levels
+from neonate.spec import PICTURE_CHANNELS, Levels
 
 Scale = Sequence[float] | Sequence[Sequence[float]]  # Black and white, or those of each band.
 EIGHT_BITS = (0.0, 255.0)

@@ -1,6 +1,6 @@
 """What the decoder refuses, and in which words."""
 
-from neonate.data.decoding.spec import Shape
+from neonate.spec import Shape
 
 MAX_PIXELS = 250_000_000
 MAX_VALUES = 4 * MAX_PIXELS

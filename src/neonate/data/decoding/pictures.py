@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 from PIL import Image, ImageCms
 
-from neonate.data.decoding.spec import PICTURE_CHANNELS, ImageSpec
+from neonate.spec import PICTURE_CHANNELS, ImageSpec
 
 _NEAR_WHITE = 224
 

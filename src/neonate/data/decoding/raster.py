@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from neonate.data.decoding.spec import PICTURE_CHANNELS, ImageSpec, Shape
+from neonate.spec import PICTURE_CHANNELS, ImageSpec, Shape
 
 
 @dataclass(frozen=True)

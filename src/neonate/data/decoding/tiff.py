@@ -14,7 +14,7 @@ from neonate.data.decoding.arrays import channels_come_first
 from neonate.data.decoding.common import open_common
 from neonate.data.decoding.limits import UnreadableError, stack_error
 from neonate.data.decoding.raster import Opened, Raster, upright_shape, upright_values
-from neonate.data.decoding.spec import PICTURE_CHANNELS, ImageSpec, Shape
+from neonate.spec import PICTURE_CHANNELS, ImageSpec, Shape
 
 # Values of the tags PhotometricInterpretation and ExtraSamples.
 _WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB = 0, 1, 2

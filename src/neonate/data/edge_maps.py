@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from neonate.data.cache import decode_all
+from neonate.data.decoded_sets import decode_all
 from neonate.data.images import Images
 from neonate.data.items import Item
 from neonate.data.sources import find_images
@@ -23,7 +23,7 @@ def read_edge_split(root: Path, split: str, spec: ImageSpec) -> tuple[Images, np
     photos = list(find_images(folder / "imgs" / split))
     if not photos:
         raise InputError(f"There are no images in '{folder / 'imgs' / split}'.")
-    decoded = decode_all([Item(str(path), path, "", split) for path in photos], spec)
+    decoded = decode_all([Item(str(path), path, "", split) for path in photos], spec, survey=False)
     for skipped in decoded.unreadable:
         raise InputError(f"Cannot read '{skipped.path}': {skipped.reason}.")
     maps = [folder / "edge_maps" / path.relative_to(folder / "imgs") for path in photos]
