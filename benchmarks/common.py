@@ -51,6 +51,14 @@ def train_command(data, out, *words):
     return json.loads((out / "summary.json").read_text()) | {"wall_seconds": seconds}
 
 
+def kept_run(data, out, name, seed, *words):
+    """The summary of a `neonate train` under `out`, which is not run again once it has finished."""
+    folder = Path(out, f"{name}-seed{seed}")
+    if not (folder / "summary.json").is_file():
+        train_command(data, folder, "--resume", "--seed", seed, *words)
+    return json.loads((folder / "summary.json").read_text()) | {"folder": folder}
+
+
 def spread(values, digits=1, times=1):
     """The mean and the standard deviation."""
     values = [times * value for value in values]

@@ -5,13 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from neonate.errors import InputError
 from neonate.files import check_writable
-
-if TYPE_CHECKING:
-    pass
 
 PathSource = str | PathLike[str]
 Settings = Mapping[str, Any] | None

@@ -16,12 +16,11 @@ from neonate.models.backbone import Backbone
 from neonate.models.network import OWN_MODULE, Architecture
 from neonate.pipeline.inputs import Inputs
 from neonate.pipeline.job import Job
-from neonate.pipeline.sizing import settle_view
+from neonate.pipeline.sizing import View, settle_view
 from neonate.recipe.defaults import settle_phase
 from neonate.recipe.schema import Phase, Recipe
 from neonate.recipe.settled import SettledPhase, SettledRecipe
 from neonate.runs.start import Start, choose_start, weights_hash
-from neonate.spec import ImageSpec
 from neonate.tasks import task_named
 from neonate.training.dry_run import features_if_possible, gives_outputs
 from neonate.training.plan import plan_phase
@@ -60,7 +59,7 @@ def plan_job(
         start_hash = None if start.init == "none" else weights_hash(backbone)
         pools = [Pools(recipe, index, spec, data, device) for index in range(len(recipe.phases))]
         phases = tuple(
-            _settle_phase(phase, index, pools[index], start, backbone, seen_spec, data)
+            _settle_phase(phase, index, pools[index], start, backbone, view, data)
             for index, phase in enumerate(recipe.phases)
         )
         choices = {
@@ -107,11 +106,11 @@ def _settle_phase(
     pools: Pools,
     start: Start,
     backbone: Backbone,
-    spec: ImageSpec,
+    view: View,
     data: Prepared | None,
 ) -> SettledPhase:
     """Add to the recipe's own rules what depends on the images and on what this model can take."""
-    has_weights = start.init != "none" or index > 0
+    spec, has_weights = view.spec, start.init != "none" or index > 0
     if has_weights and not index and phase.schedule.stages[0].scratch_only:
         say("From weights, the recipe's early stages are passed over. --init none has them.")
     features = features_if_possible(backbone, spec)
@@ -120,7 +119,9 @@ def _settle_phase(
         flip = "none"  # There is no head to tell, so a flip is not safe.
     elif flip == "auto":
         flip = _flips_for(data, pools) if data and phase.source == "given" else "mirror"
-    settled = settle_phase(phase, start.model, has_weights, pools.count, spec.size, flip)
+    settled = settle_phase(
+        phase, start.model, has_weights, pools.count, spec.size, flip, view.enlargement
+    )
     settled = settled.changed(task=task_name(phase, data))
 
     schedule = settled.schedule

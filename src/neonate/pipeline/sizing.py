@@ -28,6 +28,7 @@ _LARGEST_AUTO_SIDE = 640
 class View(NamedTuple):
     spec: ImageSpec  # What the network takes. Images are decoded `margin` times larger.
     network: SettledNetwork
+    enlargement: float = 1.0  # Of the sides, over a usual size.
 
 
 def settle_view(
@@ -56,7 +57,8 @@ def settle_view(
     size = Size(*(8 * round(factor * side / 8) for side in spec.size)) if factor > 1 else spec.size
     if factor > 1:
         data = data.decoded_as(data.spec.at(size.times(recipe.margin)))
-    return View(data.spec.at(size), settle_network(start.network, size, colours, factor > 1)), data
+    network = settle_network(start.network, size, colours, factor > 1)
+    return View(data.spec.at(size), network, factor), data
 
 
 def first_spec(recipe: Recipe, start: Start, shapes: Sequence[Shape]) -> ImageSpec:

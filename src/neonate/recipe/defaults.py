@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from math import ceil
 from statistics import median, mode
 from typing import Any
 
@@ -18,7 +19,7 @@ _MUON_RATES = {
 }
 _OTHER_RATES = {"sgd": 0.1, "adam": 0.001}
 _LEAST_STRETCH, _MOST_STRETCH, _LEAST_SHORT_SIDE = 1.15, 32, 32
-_MOST_BATCH_PIXELS = 2**22
+_LEAST_AUTO_BATCH, _MOST_BATCH_PIXELS = 8, 2**22
 GENERATED_SIDE = 64  # Stands in for the typical side of the images when all are generated.
 
 
@@ -67,15 +68,24 @@ def settle_network(
 
 
 def settle_phase(
-    phase: Phase, model: str, has_weights: bool, images: int, size: Size, flip: str
+    phase: Phase,
+    model: str,
+    has_weights: bool,
+    images: int,
+    size: Size,
+    flip: str,
+    enlargement: float = 1.0,
 ) -> SettledPhase:
     """`images` is the number that the phase has to train on, and `flip` what suits them."""
     stages = phase.schedule.stages
     if has_weights and stages[0].scratch_only:
         first, *rest = (stage for stage in stages if not stage.scratch_only)
         stages = (replace(first, fade=0.0), *rest)  # Trained layers need not fade in again.
-    batch_size = min(_auto_batch_size(images), max(2, _MOST_BATCH_PIXELS // size.area))
-    values = _with_rules(phase, epochs=_auto_epochs(images, has_weights), batch_size=batch_size)
+    # Enlarged images are dear, so they take as many steps as usual in smaller batches.
+    epochs = float(ceil(_auto_epochs(images, has_weights) / enlargement))
+    batch_size = max(_LEAST_AUTO_BATCH, round(_auto_batch_size(images) / enlargement))
+    batch_size = min(batch_size, max(2, _MOST_BATCH_PIXELS // size.area))
+    values = _with_rules(phase, epochs=epochs, batch_size=batch_size)
     values["batch_size"] = min(values["batch_size"], images)
     values["optimizer"] = _settle_optimizer(phase.optimizer, model, has_weights)
     values["augment"] = SettledAugment.model_validate(dict(phase.augment) | {"flip": flip})

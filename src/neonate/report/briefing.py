@@ -26,6 +26,12 @@ def job_description(
         f"Model {recipe.model} from init {recipe.init}, {recipe.size} px{bands}, "
         f"seed {recipe.seed}, on {device} in {recipe.precision}."
     )
+    if bands and recipe.model == "fast":
+        lines.append(
+            "It starts with bands {}, {} and {} as colours, and learns a mix of all.".format(
+                *recipe.network.colours
+            )
+        )
     for plan in plans:
         phase = plan.phase
         lines.append(

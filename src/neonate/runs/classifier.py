@@ -35,12 +35,16 @@ _MOST_UNDECODED = 256  # Each may be an open file or a whole video frame.
 
 @dataclass(frozen=True)
 class Prediction:
-    """A label and its probability, or the reason why the image could not be read."""
+    """The fields of the run's task, or the reason why the image could not be read."""
 
     path: str
-    label: str | None = None
+    label: str | None = None  # For classes.
     probability: float | None = None
     error: str | None = None
+    labels: list[str] | None = None  # For tags.
+    probabilities: dict[str, float] | None = None
+    value: float | None = None  # For a number.
+    interval: list[float] | None = None
 
     def as_dict(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if value is not None}
