@@ -30,11 +30,26 @@ def save(path, pixels, **options):
     return path
 
 
-def write_classes(root, count, seed=0, names=tuple(TINTS)):
+def photo(seed, size=(96, 96)):
+    """Clouds with detail at every scale, as a photograph has."""
+    rng = np.random.default_rng(seed)
+    layers = (Image.fromarray(noise(rng, side)) for side in (4, 8, 16, 32))
+    pixels = np.mean([layer.resize(size) for layer in layers], axis=0)
+    return Image.fromarray((3 * pixels - 110).clip(0, 255).astype(np.uint8))
+
+
+def zero_a_block(path):
+    content = bytearray(path.read_bytes())
+    middle = len(content) // 2
+    content[middle : middle + 512] = bytes(512)
+    path.write_bytes(content)
+
+
+def write_classes(root, count, seed=0, names=tuple(TINTS), suffix="png"):
     rng = np.random.default_rng(seed)
     for name, tint in zip(names, TINTS.values(), strict=False):
         for index in range(count):
-            save(root / name / f"{index}.png", noise(rng) + np.array(tint, np.uint8))
+            save(root / name / f"{index}.{suffix}", noise(rng) + np.array(tint, np.uint8))
     return root
 
 

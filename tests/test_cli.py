@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -114,3 +115,30 @@ def test_nothing_is_written_into_the_data(cli, colours, monkeypatch):
 def test_preview_has_a_row_a_stage(cli, colours, recipe, rows):
     assert cli("preview", colours / "test/red/0.png", "--recipe", recipe, "--out", "a.png")[0] == 0
     assert Image.open("a.png").height == rows * 150
+
+
+def test_any_file_name_takes_one_line(cli, trained, colours):
+    Path("odd").mkdir()
+    for name in (b"new\nline.png", b"latin-\xe9.png"):
+        shutil.copy(colours / "test/red/0.png", Path("odd", os.fsdecode(name)))
+    for words in ((), ("--json",)):
+        code, out, _ = cli("predict", trained, "odd", *words)
+        assert (code, out.count("\n")) == (0, 2)
+    assert (
+        sorted(Path(json.loads(line)["path"]).exists() for line in out.splitlines()) == [True] * 2
+    )
+    assert cli("predict", trained, "odd", "--csv", "out.csv")[0] == 0
+
+
+def test_an_output_that_cannot_be_written_is_found_first(cli):
+    Path("file").touch()
+    assert "file/out.csv" in cli("predict", "no-run", "no-images", "--csv", "file/out.csv")[2]
+
+
+def test_preview_never_overwrites_an_image(cli):
+    write_classes(Path("data"), 2)
+    paths = sorted(Path("data").rglob("*.png"))
+    Path("labels.csv").write_text("".join(f"{path},{path.parent.name}\n" for path in paths))
+    before = paths[0].read_bytes()
+    assert cli("preview", "labels.csv", "--out", paths[0])[0] == 2
+    assert paths[0].read_bytes() == before

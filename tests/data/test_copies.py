@@ -1,9 +1,10 @@
 import io
 import tarfile
+from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import SHARED, needs_shared, noise
+from helpers import SHARED, needs_shared, noise, photo
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageEnhance
@@ -11,14 +12,6 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from neonate.data.copies import SIGNATURE_BYTES, copy_pairs, neighbours, signature
-
-
-def photo(seed, size=(96, 96)):
-    """Clouds with detail at every scale, as a photograph has."""
-    rng = np.random.default_rng(seed)
-    layers = (Image.fromarray(noise(rng, side)) for side in (4, 8, 16, 32))
-    pixels = np.mean([layer.resize(size) for layer in layers], axis=0)
-    return Image.fromarray((3 * pixels - 110).clip(0, 255).astype(np.uint8))
 
 
 def resaved(picture, quality=50):
@@ -196,3 +189,10 @@ def test_the_shared_cases():
                     pictures[case].append(Image.open(content))
     assert np.bincount(families(pictures["near-copies"])).tolist() == [4] * 120
     assert families(pictures["small-defect"]) == [*range(120)]
+
+
+def test_signatures_mean_what_they_did_in_saved_runs():
+    ramp = np.add.outer(np.arange(64) ** 2 // 40, 2 * np.arange(64)).astype(np.uint8)
+    ramp[10:30, 20:25] = 255
+    saved = np.load(Path(__file__).with_name("signature.npy"))
+    assert np.abs(signature(Image.fromarray(ramp).convert("RGB")).astype(int) - saved).max() <= 1

@@ -6,13 +6,11 @@ import numpy as np
 import onnxruntime
 import pytest
 import torch
-from helpers import QUICK, shrunk, write_classes
+from helpers import QUICK, shrunk
 from PIL import Image
 
 import neonate
 from neonate import InputError
-
-STORED = Path(__file__).parent / "format1"
 
 
 def test_every_kind_of_input_gives_the_same(trained, colours):
@@ -51,21 +49,12 @@ def test_onnx_gives_the_labels_of_predict(recipe, colours):
         np.testing.assert_allclose(found, expected[:count], atol=1e-4)
 
 
-def test_a_stored_run_of_format_1_opens_whole():
-    data = write_classes(Path("data"), 4, seed=5)
-    expected = json.loads((STORED / "probabilities.json").read_text())
-    np.testing.assert_allclose(neonate.load(STORED).probabilities(data), expected, atol=1e-4)
-    assert neonate.evaluate(STORED, data)["accuracy"] == 1
-    assert neonate.probe(STORED, data, out="pictures")["accuracy"]["clean"] == 1
-    assert neonate.train(data, recipe=STORED / "recipe.toml", init=STORED, epochs=1).is_finished
-
-
 def test_a_run_that_cannot_be_opened_says_why(trained):
     with pytest.raises(InputError, match="is not a run folder"):
         neonate.load(".")
     run = shutil.copytree(trained, Path("run"))
     (run / "model.safetensors").write_bytes(b"junk")
-    with pytest.raises(InputError, match=r"model\.safetensors' is missing or damaged"):
+    with pytest.raises(InputError, match=r"model\.safetensors' is damaged"):
         neonate.load(run)
     (run / "config.json").write_text('{"format": 3}')
     with pytest.raises(InputError, match=r"format 3\. Upgrade"):

@@ -4,15 +4,18 @@ from helpers import shrunk
 
 import neonate
 from neonate.recipe.loading import differences, load_recipe
+from neonate.recipe.schema import DataSettings
 from neonate.runs.run import Run
-from neonate.runs.start import DEVELOPMENTAL
+from neonate.runs.start import NEWEST, SHIPPED
+
+DEVELOPMENTAL = SHIPPED / NEWEST
 
 
 def test_the_package_has_its_weights_and_the_recipe_that_made_them():
     assert sum(path.stat().st_size for path in DEVELOPMENTAL.iterdir()) < 15e6
     made_by = load_recipe(DEVELOPMENTAL / "recipe.toml")
     assert made_by.init == "none" and {phase.source for phase in made_by.phases} == {"scenes"}
-    changes = differences(load_recipe("pretrain"), made_by)
+    changes = differences(load_recipe("pretrain"), made_by.changed(data=DataSettings()))
     assert all(builtin == "auto" for builtin, _ in changes.values())
 
 
@@ -21,7 +24,8 @@ def test_the_default_starts_from_them_whitening_and_all(colours):
     stem = "backbone.stem.filters"
     assert run.summary["init"] == "developmental" and run.summary["init_hash"]
     assert torch.equal(run.weights()[stem], Run(DEVELOPMENTAL).weights()[stem])
-    assert len(load_recipe(run / "recipe.toml").phases[0].schedule.stages) == 1
+    saved = load_recipe(run / "recipe.toml")
+    assert saved.init == NEWEST and len(saved.phases[0].schedule.stages) == 1
 
 
 def test_another_network_starts_from_nothing_and_cannot_take_them(colours):

@@ -56,7 +56,7 @@ def test_a_study_reports_and_reuses_only_what_matches(colours, started, monkeypa
     save(data / "train/red/0.png", noise(np.random.default_rng(9)))
     study()
     assert started == [0]
-    monkeypatch.setattr(neonate, "__version__", "next")
+    monkeypatch.setattr(compare, "code_hash", lambda: "other code")
     study()
     assert started == [0]
 
@@ -65,9 +65,9 @@ def test_new_starting_weights_are_not_reused(colours, trained, started):
     start = shutil.copytree(trained, Path("start"))
     for _ in range(2):
         neonate.compare(colours, ["default,init=start,epochs=1"], seeds=1, out="study")
-        type(trained)(start).save_weights(
-            {name: value * 2 for name, value in trained.weights().items()}
-        )
+        changed = type(trained)(start)
+        changed.save_weights({name: value * 2 for name, value in trained.weights().items()})
+        changed.seal(changed.config)
     assert started == [0, 0]
 
 
