@@ -7,9 +7,19 @@ import neonate
 from neonate.files import read_csv
 
 
-@pytest.mark.parametrize("name", ["plain_loop.py", "own_module.py"])
+@pytest.mark.parametrize("name", ["plain_loop.py", "own_module.py", "gratings.py"])
 def test_a_script_learns(name):
     assert runpy.run_path(ROOT / "examples" / name, run_name="__main__")["accuracy"] > 0.85
+
+
+def test_the_fovea_widens_and_its_control_does_not():
+    study = runpy.run_path(str(ROOT / "examples/fovea.py"), run_name="__main__")["study"]
+    shuffled, widening = (
+        [float(row["own_radius"]) for row in read_csv(arm.runs[0] / "metrics.csv")]
+        for arm in study.arms
+    )
+    assert widening == sorted(widening) and widening[0] < 1 < widening[-1]
+    assert shuffled != sorted(shuffled)
 
 
 def test_the_custom_recipe_develops(colours):

@@ -55,7 +55,7 @@ def test_a_module_is_trained_in_place_even_by_a_finished_run(colours):
 @pytest.mark.parametrize(
     ("model", "message"),
     [
-        (Net, "nn.Module instance"),
+        (dict, "be or make an nn.Module"),
         (Net(lambda scores: (scores,)), "one tensor, not a tuple"),
         (Net().double(), "Double"),
     ],

@@ -24,15 +24,24 @@ if TYPE_CHECKING:
     from neonate.development.retina import retina
     from neonate.development.schedule import Schedule, Stage, State
     from neonate.errors import InputError, NeonateError
+    from neonate.tasks.base import LabelTask, Task
+    from neonate.tasks.classes import Classes
+    from neonate.tasks.number import Number
+    from neonate.tasks.tags import Tags
 
 __all__ = [
+    "Classes",
     "FadeIn",
     "Growth",
     "InputError",
+    "LabelTask",
     "NeonateError",
+    "Number",
     "Schedule",
     "Stage",
     "State",
+    "Tags",
+    "Task",
     "compare",
     "evaluate",
     "export",
@@ -53,6 +62,10 @@ _HOMES = {
     "development.retina": ("retina",),
     "development.schedule": ("Schedule", "Stage", "State"),
     "errors": ("InputError", "NeonateError"),
+    "tasks.base": ("LabelTask", "Task"),
+    "tasks.classes": ("Classes",),
+    "tasks.number": ("Number",),
+    "tasks.tags": ("Tags",),
 }
 
 

@@ -2,18 +2,21 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas
 import pytest
 import torch
 from helpers import QUICK, noise, save
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 from scipy import stats
 
 import neonate
 from neonate.files import read_csv
 from neonate.studies import compare
 from neonate.studies.probes import attack
-from neonate.studies.statistics import paired_difference, verdict
+from neonate.studies.shape_bias import drawn_shape_bias, given_shape_bias
+from neonate.studies.statistics import holm, paired_difference, verdict
 
 SETTINGS = QUICK | {"epochs": 4}
 
@@ -106,13 +109,54 @@ def test_the_interval_and_verdict_are_the_paired_t_tests(count, seed):
     first, second = np.random.default_rng(seed).normal([[0], [1]], 1, (2, count))
     difference, test = paired_difference(second, first), stats.ttest_rel(second, first)
     assert difference.mean + difference.margin == pytest.approx(test.confidence_interval().high)
-    assert (verdict(difference, 0) == "no clear difference") == (test.pvalue > 0.05)
+    assert difference.p_value == pytest.approx(test.pvalue)
+    found = verdict(difference.mean, difference.p_value, 0)
+    assert (found == "no clear difference") == (abs(difference.mean) < difference.margin)
+
+
+def test_holms_correction():
+    assert holm([0.01, 0.04, 0.03, 0.005]) == pytest.approx([0.03, 0.06, 0.06, 0.02])
+
+
+def test_any_two_arms_can_be_compared_and_pandas_takes_the_rows(colours):
+    arms = {"short": {"epochs": 0.3}, "middle": "default,epochs=1", "long": {"recipe": "default"}}
+    study = neonate.compare(colours, arms, seeds=2, settings=SETTINGS)
+    scores = pandas.DataFrame(study.runs()).pivot(index="seed", columns="arm", values="accuracy")
+    expected = (scores["long"] - scores["middle"]).mean()
+    assert study.difference("long", "middle").mean == pytest.approx(expected)
+    pairs = pandas.DataFrame(study.pairs()).set_index(["arm", "against"])
+    assert len(pairs) == 3 and pairs.difference["long", "middle"] == pytest.approx(expected)
+    assert list(pandas.DataFrame(study.records()).arm) == list(arms)
+
+
+def test_shape_bias_counts_the_answers_that_name_either_cue(trained, colours):
+    for name, tint in (
+        ("red1-blue1", "red"),
+        ("red2-blue1", "blue"),
+        ("blue1-red4", "red"),
+        ("red3-blue1", "green"),
+        ("red1-red2", "red"),
+        ("cat1-red1", "red"),
+    ):
+        save(Path(f"cues/{name[:3]}/{name}.png"), Image.open(colours / f"test/{tint}/0.png"))
+    assert given_shape_bias(neonate.load(trained), Path("cues")) == (1, 3)
+
+
+def test_drawn_conflicts_tell_outlines_from_colours(trained):
+    classifier = neonate.load(trained)
+    backbone = classifier.model.network.backbone
+    backbone.forward = lambda images: ((images - 0.5).abs().amax(1) > 0.001).flatten(1).float()
+    assert drawn_shape_bias(classifier).share > 0.99
+    backbone.forward = lambda images: images.mean((2, 3))
+    assert drawn_shape_bias(classifier).share < 0.3
 
 
 def test_probe_measures_and_draws(trained, colours):
     result = neonate.probe(trained, colours, out="pictures")
     assert result["accuracy"]["clean"] == trained.accuracy == 1
     assert result["accuracy"]["grey 1"] < 0.7  # These classes are colours.
+    assert result["intervals"]["clean"] == pytest.approx(trained.summary["accuracy_interval"])
+    assert 0 < result["mean_corruption_error"] < 0.5
     assert [Path(path).stat().st_size > 0 for path in result["pictures"]] == [True, True]
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from neonate.errors import InputError
 from neonate.files import check_writable
 
 PathSource = str | PathLike[str]
+Named = str | Callable[..., Any]  # A name, or the function or class itself.
 Settings = Mapping[str, Any] | None
 
 

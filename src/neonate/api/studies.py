@@ -5,21 +5,21 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
-from neonate.api.arguments import PathSource, Settings, overrides_from
+from neonate.api.arguments import Named, PathSource, Settings, overrides_from
 from neonate.console import duration, say, silenced
-from neonate.errors import InputError
 
 if TYPE_CHECKING:
     from neonate.data.sources import Data
+    from neonate.studies.arms import Arms
     from neonate.studies.presentation import Comparison
 
 
 def compare(
     data: Data,
-    arms: Sequence[str],
+    arms: Arms,
     *,
     seeds: int = 3,
-    task: str | None = None,
+    task: Named | None = None,
     equal: Literal["epochs", "flops"] | None = None,
     probe: bool = False,
     out: PathSource | None = None,
@@ -29,17 +29,18 @@ def compare(
     quiet: bool = False,
     **data_settings: Any,
 ) -> Comparison:
-    """Train each arm, such as `"default,init=none"`, on the same seeds, and compare them."""
+    """Train each arm, such as `"default,init=none"`, on the same seeds, and compare them.
+
+    Arms may also be a mapping from names to such texts, or to mappings of settings.
+    """
     from neonate.devices import choose_device
     from neonate.pipeline.inputs import Inputs
     from neonate.runs.places import output_folder
-    from neonate.studies.arms import Arm, parse_arm
+    from neonate.studies.arms import arms_from
     from neonate.studies.compare import Study, run_study
 
-    if isinstance(arms, str) or not arms:
-        raise InputError("Give a list of arms, such as --arm default --arm default,init=none.")
     shared = {"monitor": "full", **overrides_from(settings, data_settings, {"task": task})}
-    inputs, parsed = Inputs(data, eval), [Arm(text, parse_arm(text, shared)) for text in arms]
+    inputs, parsed = Inputs(data, eval), arms_from(arms, shared)
     with silenced(quiet):
         study = Study(inputs.name, inputs, parsed, seeds, choose_device(device), equal, probe)
         jobs = study.jobs(0)

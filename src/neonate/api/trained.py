@@ -20,18 +20,20 @@ def load(
     run: PathSource,
     *,
     model: nn.Module | None = None,
+    trust_code: bool = False,
     device: str | None = None,
     exact: bool = False,
 ) -> Classifier:
     """A run's classifier. A run of your own module needs a fresh one as `model`.
 
+    `trust_code` lets the run import a network or task that it names.
     `exact` keeps large jobs in fp32, where all but their close calls might run in bf16.
     """
     from neonate.devices import choose_device
     from neonate.runs.classifier import Classifier
     from neonate.runs.run import Run
 
-    classifier = Classifier.load(Run.open(run), choose_device(device), model)
+    classifier = Classifier.load(Run.open(run), choose_device(device), model, trust_code)
     classifier.exact = exact
     return classifier
 
@@ -40,11 +42,12 @@ def predict(
     run: PathSource,
     *images: Any,
     model: nn.Module | None = None,
+    trust_code: bool = False,
     device: str | None = None,
     exact: bool = False,
 ) -> list[Prediction]:
     """Label files, folders, PIL images, arrays or tensors."""
-    return load(run, model=model, device=device, exact=exact).predict(images)
+    return load(run, model=model, trust_code=trust_code, device=device, exact=exact).predict(images)
 
 
 def evaluate(
@@ -52,13 +55,14 @@ def evaluate(
     data: Data,
     *,
     model: nn.Module | None = None,
+    trust_code: bool = False,
     device: str | None = None,
     **data_settings: Any,
 ) -> dict[str, Any]:
     """Score a run on the evaluation split of `data`, or on all of it that was not trained on."""
     from neonate.runs.scores import score
 
-    classifier = load(run, model=model, device=device)
+    classifier = load(run, model=model, trust_code=trust_code, device=device)
     evaluation = _evaluation(run, classifier, data, data_settings)
     return score(evaluation, classifier.task, classifier.answers_for(evaluation.images))
 
@@ -67,36 +71,41 @@ def probe(
     run: PathSource,
     data: Data,
     *,
+    cue_conflict: PathSource | None = None,
     out: PathSource | None = None,
     model: nn.Module | None = None,
+    trust_code: bool = False,
     device: str | None = None,
     **data_settings: Any,
 ) -> dict[str, Any]:
-    """Accuracy under corruptions and attacks. Pictures go to `out`, or to `probe` in the run."""
+    """Robustness and shape bias. Pictures go to `out`, or to `probe` in the run."""
     from neonate.pipeline.inputs import Inputs
     from neonate.runs.places import refuse_inside_data
     from neonate.runs.run import Run
     from neonate.runs.scores import account_of
-    from neonate.studies.probes import MOST_IMAGES, robustness, save_pictures
+    from neonate.studies.probes import probe_results, save_pictures
 
-    classifier, opened = load(run, model=model, device=device), Run.open(run)
+    classifier, opened = load(run, model=model, trust_code=trust_code, device=device), Run.open(run)
     folder = Path(out) if out else opened / "probe"
     refuse_inside_data(folder, Inputs(data).folders)
     evaluation = _evaluation(run, classifier, data, data_settings)
     return {
-        "accuracy": robustness(classifier, evaluation.images),
-        "eval_images": min(len(evaluation.images), MOST_IMAGES),
+        **probe_results(
+            classifier, evaluation.images, Path(cue_conflict) if cue_conflict else None
+        ),
         **account_of(evaluation),
         "pictures": list(map(str, save_pictures(opened, classifier, evaluation.images, folder))),
     }
 
 
-def export(run: PathSource, onnx: PathSource, *, model: nn.Module | None = None) -> Path:
+def export(
+    run: PathSource, onnx: PathSource, *, model: nn.Module | None = None, trust_code: bool = False
+) -> Path:
     """Write the run's classifier as one ONNX file."""
     from neonate.runs.export import export_onnx
 
     path = output_file(onnx, ".onnx")
-    export_onnx(load(run, model=model, device="cpu"), path)
+    export_onnx(load(run, model=model, trust_code=trust_code, device="cpu"), path)
     return path
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
-from neonate.api.arguments import PathSource, Settings, output_file, overrides_from
+from neonate.api.arguments import Named, PathSource, Settings, output_file, overrides_from
 from neonate.console import silenced
 from neonate.errors import InputError
 
@@ -25,11 +25,11 @@ def train(
     data: Data,
     *,
     recipe: RecipeSource | None = None,
-    model: str | nn.Module | None = None,
+    model: Named | nn.Module | None = None,
     init: PathSource | None = None,
     epochs: float | None = None,
     size: int | str | None = None,
-    task: str | None = None,
+    task: Named | None = None,
     seed: int | None = None,
     out: PathSource | None = None,
     resume: bool = False,
@@ -41,9 +41,11 @@ def train(
 ) -> Run:
     """Train on a folder, a .zip, a table, a named set or a `Dataset`."""
     started = perf_counter()
+    from torch import nn
+
     from neonate.pipeline.inputs import Inputs
 
-    name, module = (model, None) if model is None or isinstance(model, str) else (None, model)
+    name, module = (None, model) if isinstance(model, nn.Module) else (model, None)
     given = {"model": name, "init": init, "epochs": epochs, "size": size, "seed": seed}
     given["task"] = task
     overrides = overrides_from(settings, data_settings, given)
@@ -53,7 +55,7 @@ def train(
 def pretrain(
     *,
     recipe: RecipeSource | None = None,
-    model: str | None = None,
+    model: Named | None = None,
     data: PathSource | None = None,
     seed: int | None = None,
     out: PathSource | None = None,
@@ -72,7 +74,7 @@ def preview(
     *,
     recipe: RecipeSource | None = None,
     out: PathSource | None = None,
-    task: str | None = None,
+    task: Named | None = None,
     settings: Settings = None,
     **data_settings: Any,
 ) -> Path:

@@ -30,6 +30,7 @@ from neonate.cli.options import (
     Seeds,
     Set,
     Task,
+    TrustCode,
     text,
 )
 from neonate.console import one_line, printable, say
@@ -40,6 +41,8 @@ from neonate.text import table as as_table
 if TYPE_CHECKING:
     from neonate.runs.run import Run
     from neonate.studies.presentation import Comparison
+
+_FOR_PRINTING = ("as_json", "pairs")
 
 app = typer.Typer(
     help="Train image classifiers the way infants learn to see.",
@@ -102,6 +105,7 @@ def predict(
     exact: Annotated[
         bool, Option("--exact", help="Give fp32 probabilities in large jobs too.")
     ] = False,
+    trust_code: TrustCode = False,
     device: Device = None,
 ) -> None:
     """Label images."""
@@ -112,7 +116,7 @@ def predict(
     from neonate.devices import keep_freed_memory
 
     keep_freed_memory()  # This process is ours.
-    classifier = api.load(run, device=device, exact=exact)
+    classifier = api.load(run, trust_code=trust_code, device=device, exact=exact)
     task, rows = classifier.task, []
     columns = ["path", *task.columns, "error"]
     if csv:
@@ -144,6 +148,7 @@ def evaluate(
     group_pattern: GroupPattern = None,
     label_column: LabelColumn = None,
     group_column: GroupColumn = None,
+    trust_code: TrustCode = False,
     device: Device = None,
 ) -> None:
     """Score a run on labelled images."""
@@ -178,6 +183,7 @@ def compare(
         Literal["epochs", "flops"] | None, Option(help="Give every arm as much as the first has.")
     ] = None,
     probe: Annotated[bool, Option("--probe", help="Also probe every run.")] = False,
+    pairs: Annotated[bool, Option("--pairs", help="Also print every pair of arms.")] = False,
     out: Out = None,
     eval: Eval = None,
     classes: Classes = None,
@@ -190,7 +196,8 @@ def compare(
     settings: Set = None,
 ) -> None:
     """Train several recipes on the same seeds, and say whether they differ."""
-    _print_study(api.compare(**_arguments(locals())))
+    study = api.compare(**_arguments(locals()))
+    _print_study(study, f"{study.pairs_text()}\n\n" if pairs else "")
 
 
 @app.command()
@@ -232,11 +239,15 @@ def probe(
     run: RunFolder,
     data: Data,
     as_json: Json = False,
+    cue_conflict: Annotated[
+        Path | None, text("DIR", "Images named SHAPE1-TEXTURE2.png, for the shape bias.")
+    ] = None,
     out: Annotated[Path | None, text("DIR", "For the pictures. By default, RUN/probe.")] = None,
     label_pattern: LabelPattern = None,
     group_pattern: GroupPattern = None,
     label_column: LabelColumn = None,
     group_column: GroupColumn = None,
+    trust_code: TrustCode = False,
     device: Device = None,
 ) -> None:
     """Measure robustness, and draw filters and the receptive field."""
@@ -247,9 +258,13 @@ def probe(
 
 
 @app.command()
-def export(run: RunFolder, onnx: Annotated[Path, text("FILE", "The file to write.")]) -> None:
+def export(
+    run: RunFolder,
+    onnx: Annotated[Path, text("FILE", "The file to write.")],
+    trust_code: TrustCode = False,
+) -> None:
     """Write a run's classifier as one ONNX file."""
-    _print(str(api.export(run, onnx)))
+    _print(str(api.export(run, onnx, trust_code=trust_code)))
 
 
 @app.command()
@@ -263,8 +278,11 @@ def recipes(name: Annotated[str | None, Argument(metavar="[NAME]")] = None) -> N
 
 def _arguments(options: dict[str, Any]) -> dict[str, Any]:
     """A command's options as keywords for the function of the same name."""
-    given = {name: value for name, value in options.items() if value is not None}
-    given.pop("as_json", None)
+    given = {
+        name: value
+        for name, value in options.items()
+        if value is not None and name not in _FOR_PRINTING
+    }
     if "settings" in given:
         from neonate.recipe.loading import parse_settings
 
@@ -292,7 +310,8 @@ def _print_run(run: "Run") -> None:
     _print("\n".join([*lines, f"Run: {run}", f"Report: {run / 'report.html'}"]))
 
 
-def _print_study(study: "Comparison") -> None:
+def _print_study(study: "Comparison", more: str = "") -> None:
     _print(
-        f"{study}\n\nTable: {study.folder / 'results.csv'}\nReport: {study.folder / 'report.html'}"
+        f"{study}\n\n{more}Table: {study.folder / 'results.csv'}\n"
+        f"Report: {study.folder / 'report.html'}"
     )

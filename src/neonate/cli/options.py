@@ -37,3 +37,6 @@ Task = Annotated[
 ]
 GroupColumn = Annotated[str | None, text("NAME|N", "A table's column of groups.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+TrustCode = Annotated[
+    bool, Option("--trust-code", help="Import the Python code that the run names.")
+]

@@ -1,7 +1,8 @@
 """Development as a pure function of training progress."""
 
 from bisect import bisect_right
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from functools import cached_property
 from itertools import accumulate, pairwise
 from math import inf
@@ -30,6 +31,7 @@ class Stage:
     frozen: int = 0  # How many of the first blocks have stopped learning.
     kernel: Kernel = "full"
     scratch_only: bool = False  # A run that starts from weights has outgrown this stage.
+    own: dict[str, float] = field(default_factory=dict, hash=False)  # For your own retina.
 
     def __post_init__(self) -> None:
         for name in ("length", "size"):
@@ -58,6 +60,7 @@ class State:
     alpha: float = 1.0  # How far the layers between `settled` and `grown` have faded in.
     frozen: int = 0
     kernel: Kernel = "full"
+    own: dict[str, float] = field(default_factory=dict, hash=False)
 
     def pixels(self, full_side: int) -> int:
         return max(1, round(self.size * full_side))
@@ -71,8 +74,8 @@ class State:
 @dataclass(frozen=True)
 class Schedule:
     stages: tuple[Stage, ...] = (Stage(),)
-    smooth: tuple[Factor, ...] = ()  # These glide from each stage's value to the next one's.
-    off: tuple[Switch, ...] = ()  # These stay mature, whatever the stages say.
+    smooth: tuple[str, ...] = ()  # These glide from each stage's value to the next one's.
+    off: tuple[str, ...] = ()  # These stay mature, whatever the stages say.
     # Where each step's input comes from: the present stage, any stage, or any stage so far.
     order: Literal["developmental", "random", "replay"] = "developmental"
 
@@ -85,6 +88,20 @@ class Schedule:
             raise ValueError("grown must not fall from one stage to the next")
         if "months" in self.smooth and any(stage.months is None for stage in self.stages):
             raise ValueError("smooth months need months in every stage")
+        everywhere = set.intersection(*(set(stage.own) for stage in self.stages))
+        for setting, names, valid in (
+            ("smooth", self.smooth, [*get_args(Factor), *everywhere]),
+            ("off", self.off, [*get_args(Switch), *self.own_names]),
+        ):
+            if wrong := [name for name in names if name not in valid]:
+                (nearest,) = get_close_matches(wrong[0], valid, 1, 0)
+                raise ValueError(f"{setting} cannot hold '{wrong[0]}'. Did you mean '{nearest}'?")
+        if taken := [name for name in self.own_names if hasattr(Stage(), name)]:
+            raise ValueError(f"own cannot hold '{taken[0]}', which is a setting of every stage")
+
+    @property
+    def own_names(self) -> list[str]:
+        return sorted({name for stage in self.stages for name in stage.own})
 
     @cached_property
     def starts(self) -> tuple[float, ...]:
@@ -115,8 +132,11 @@ class Schedule:
 
     @cached_property
     def _active(self) -> list[Stage]:
-        mature = {name: getattr(Stage(), name) for name in self.off}
-        return [replace(stage, **mature) for stage in self.stages]
+        mature = {name: getattr(Stage(), name) for name in self.off if name in get_args(Switch)}
+        return [
+            replace(stage, own={k: v for k, v in stage.own.items() if k not in self.off}, **mature)
+            for stage in self.stages
+        ]
 
     def _locate(self, progress: float) -> tuple[int, float]:
         """The stage that holds `progress`, and the share of that stage already passed."""
@@ -128,9 +148,11 @@ class Schedule:
         index, within = self._locate(progress)
         stage, following = self._active[index], self._active[min(index + 1, len(self.stages) - 1)]
         values = {name: getattr(stage, name) for name in get_args(Factor)}
+        own = dict(stage.own)
         for name in set(self.smooth) - set(self.off):
-            share = within
-            if name == "size":
-                share = round(within * _SIZE_STEPS) / _SIZE_STEPS
-            values[name] += share * (getattr(following, name) - values[name])
-        return values
+            share = round(within * _SIZE_STEPS) / _SIZE_STEPS if name == "size" else within
+            if name in own:
+                own[name] += share * (following.own[name] - own[name])
+            else:
+                values[name] += share * (getattr(following, name) - values[name])
+        return values | {"own": own}

@@ -53,7 +53,9 @@ class OwnModule(Backbone):
     def __init__(self, module: nn.Module) -> None:
         super().__init__()
         if not isinstance(module, nn.Module) or next(module.parameters(), None) is None:
-            raise InputError("model must be a name, or an nn.Module instance that has parameters.")
+            raise InputError(
+                "model must be a name, or be or make an nn.Module that has parameters."
+            )
         self.module = module
         convolution = first_convolution(module)
         self.wants_grey = convolution is not None and convolution.in_channels == 1

@@ -8,10 +8,15 @@ from torch import Tensor, nn
 from neonate.models.backbone import Backbone, OwnModule, widened
 from neonate.models.fast import BandMixer, FastNetwork
 from neonate.models.papers import DptNetwork, GrowingVgg
+from neonate.plugins import is_plugin, plugin
 from neonate.spec import PICTURE_CHANNELS, ImageSpec, Size
 
 OWN_MODULE = "module"
 OUR_MODELS = ("fast", "growing-vgg", "dpt")
+
+
+def is_users(model: str) -> bool:
+    return model == OWN_MODULE or is_plugin(model)
 
 
 @dataclass(frozen=True)
@@ -29,8 +34,8 @@ class Architecture:
     def build(
         self, spec: ImageSpec, module: nn.Module | None = None, imagenet: bool = False
     ) -> Backbone:
-        if module is not None:
-            return OwnModule(module)
+        if module is not None or is_plugin(self.model):
+            return OwnModule(plugin(self.model)() if module is None else module)
         if self.model == "fast":
             channels = [widened(each, self.width) for each in self.channels]
             has_bands = spec.channels != PICTURE_CHANNELS

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from neonate.data.prepare import Prepared, prepare
 from neonate.data.selection import Selection
 from neonate.errors import InputError
-from neonate.models.network import OUR_MODELS, OWN_MODULE
+from neonate.models.network import OUR_MODELS, is_users
 from neonate.pipeline.trials import Trials
 from neonate.recipe.defaults import (
     auto_side,
@@ -23,6 +23,7 @@ from neonate.tasks import label_task_named
 from neonate.training.pools import task_name
 
 _LARGEST_AUTO_SIDE = 640
+_LEAST_WORTHWHILE, _FOR_PARTS = 1.5, 2.0  # Enlargements of the sides.
 
 
 class View(NamedTuple):
@@ -52,8 +53,10 @@ def settle_view(
     if start.network.colours == "auto" and spec.channels != PICTURE_CHANNELS:
         colours = trials.colours()
     if _size_is_free(recipe, start):
-        native = min(typical_side(selection.shapes), _LARGEST_AUTO_SIDE)
-        factor = trials.enlargement(native / spec.size.area**0.5, colours)
+        room = min(typical_side(selection.shapes), _LARGEST_AUTO_SIDE) / spec.size.area**0.5
+        factor = trials.enlargement(room, colours)
+        if task.names_parts and room >= _LEAST_WORTHWHILE:
+            factor = max(factor, min(room, _FOR_PARTS))
     size = Size(*(8 * round(factor * side / 8) for side in spec.size)) if factor > 1 else spec.size
     if factor > 1:
         data = data.decoded_as(data.spec.at(size.times(recipe.margin)))
@@ -67,7 +70,7 @@ def first_spec(recipe: Recipe, start: Start, shapes: Sequence[Shape]) -> ImageSp
     size = given_size(recipe, start)
     if size is None:
         side = auto_side(start.model, start.network, start.init, typical_side(shapes))
-        stays_square = generates or start.model == OWN_MODULE
+        stays_square = generates or is_users(start.model)
         size = in_usual_proportions(side, () if stays_square else shapes)
     channels = usual_channels(shapes) if recipe.channels == "auto" else recipe.channels
     if generates and (channels != PICTURE_CHANNELS or not size.is_square):
@@ -81,7 +84,7 @@ def first_spec(recipe: Recipe, start: Start, shapes: Sequence[Shape]) -> ImageSp
 def given_size(recipe: Recipe, start: Start) -> Size | None:
     """The size that the recipe names, or the only one that the model takes."""
     fixed = None
-    if start.model not in (*OUR_MODELS, OWN_MODULE):
+    if start.model not in OUR_MODELS and not is_users(start.model):
         from neonate.models.timm_models import fixed_side
 
         fixed = fixed_side(start.model)
@@ -90,7 +93,7 @@ def given_size(recipe: Recipe, start: Start) -> Size | None:
 
 
 def _size_is_free(recipe: Recipe, start: Start) -> bool:
-    is_ours_to_size = start.model != OWN_MODULE and not _generates(recipe)
+    is_ours_to_size = not is_users(start.model) and not _generates(recipe)
     return is_ours_to_size and given_size(recipe, start) is None
 
 

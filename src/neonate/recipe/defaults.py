@@ -6,6 +6,7 @@ from math import ceil
 from statistics import median, mode
 from typing import Any
 
+from neonate.models.network import is_users
 from neonate.recipe.schema import NetworkSettings, Optimizer, Phase, Settings
 from neonate.recipe.settled import SettledAugment, SettledNetwork, SettledOptimizer, SettledPhase
 from neonate.spec import PICTURE_CHANNELS, Shape, Size
@@ -19,7 +20,7 @@ _MUON_RATES = {
 }
 _OTHER_RATES = {"sgd": 0.1, "adam": 0.001}
 _LEAST_STRETCH, _MOST_STRETCH, _LEAST_SHORT_SIDE = 1.15, 32, 32
-_LEAST_AUTO_BATCH, _MOST_BATCH_PIXELS = 8, 2**22
+_MOST_BATCH_PIXELS = 2**22
 GENERATED_SIDE = 64  # Stands in for the typical side of the images when all are generated.
 
 
@@ -46,7 +47,7 @@ def in_usual_proportions(side: float, shapes: Sequence[Shape]) -> Size:
 
 
 def auto_side(model: str, network: NetworkSettings, init: str, typical_side: float) -> int:
-    if model == "module":
+    if is_users(model):
         return min(max(8, round(typical_side)), 256)
     if init == "imagenet":
         least, most = 128, 128
@@ -82,8 +83,8 @@ def settle_phase(
         first, *rest = (stage for stage in stages if not stage.scratch_only)
         stages = (replace(first, fade=0.0), *rest)  # Trained layers need not fade in again.
     # Enlarged images are dear, so they take as many steps as usual in smaller batches.
-    epochs = float(ceil(_auto_epochs(images, has_weights) / enlargement))
-    batch_size = max(_LEAST_AUTO_BATCH, round(_auto_batch_size(images) / enlargement))
+    epochs = float(ceil(_auto_epochs(images, has_weights) / enlargement**1.5))
+    batch_size = 8 * ceil(_auto_batch_size(images) / enlargement**1.5 / 8)
     batch_size = min(batch_size, max(2, _MOST_BATCH_PIXELS // size.area))
     values = _with_rules(phase, epochs=epochs, batch_size=batch_size)
     values["batch_size"] = min(values["batch_size"], images)

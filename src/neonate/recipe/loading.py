@@ -13,6 +13,7 @@ import tomli_w
 from pydantic import ValidationError
 
 from neonate.errors import InputError, suggest
+from neonate.plugins import with_names
 from neonate.recipe.formats import FORMAT, upgraded_recipe
 from neonate.recipe.messages import explain
 from neonate.recipe.schema import Phase, Recipe
@@ -31,7 +32,7 @@ def load_recipe(source: RecipeSource, overrides: Mapping[str, Any] | None = None
     table = as_table(source) if isinstance(source, Recipe) else _read(find(source), ())
     table = _with_phases(table)
     for key, value in (overrides or {}).items():
-        _override(table, key, value)
+        _override(table, key, with_names(value))
     try:
         return Recipe.model_validate(table)
     except ValidationError as error:
@@ -82,8 +83,8 @@ def parse_settings(assignments: Sequence[str]) -> Table:
 def _parse_value(text: str) -> Any:
     with suppress(tomllib.TOMLDecodeError):
         return tomllib.loads(f"value = {text}")["value"]
-    if re.fullmatch(r"\[[\w\s,]*]", text):
-        return re.findall(r"\w+", text)
+    if re.fullmatch(r"\[[\w\s,.:]*]", text):
+        return re.findall(r"[\w.:]+", text)
     return text
 
 

@@ -36,8 +36,8 @@ def explain(error: ValidationError, phases: int) -> str:
     if first["type"] in _UNKNOWN:
         return f"there is no setting '{name}'. {_nearest_setting(name)}"
     if first["type"] == "value_error":
-        reason = first["ctx"]["error"]
-        return f"in '{name}', {reason}." if name else f"{reason}."
+        reason = f"{first['ctx']['error']}.".replace("?.", "?")
+        return f"in '{name}', {reason}" if name else reason
     # A setting that also takes "auto" fails once for each of its types.
     related = [each for each in error.errors() if _dotted(each["loc"], phases) == name]
     wanted = " or ".join(each["msg"].removeprefix("Input should be ") for each in related)

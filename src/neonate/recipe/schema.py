@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from neonate.development.schedule import Schedule
+from neonate.plugins import is_plugin
 from neonate.spec import Size
 
 Auto = Literal["auto"]
@@ -114,7 +115,7 @@ class World(Settings):
 
 class Phase(Settings):
     name: str = "train"
-    source: Literal["given", "shapes", "scenes"] = "given"
+    source: str = "given"  # Or "shapes", "scenes", or the `module:name` of a generator.
     task: str = "auto"  # What the labels call for; for generated images, "classes".
     epochs: Positive | Auto = "auto"
     batch_size: Annotated[int, Field(ge=2)] | Auto = "auto"
@@ -127,7 +128,20 @@ class Phase(Settings):
     optimizer: Optimizer = Optimizer()
     augment: Augment = Augment()
     schedule: Schedule = Schedule()
+    retina: tuple[str, ...] = ()  # The `module:name`s of functions that take the stages' `own`.
     world: World = World()
+
+    @field_validator("source")
+    @classmethod
+    def _is_a_source(cls, source: str) -> str:
+        if source not in ("given", "shapes", "scenes") and not is_plugin(source):
+            raise ValueError(f"'{source}' is not given, shapes, scenes or a module:name")
+        return source
+
+    @field_validator("retina", mode="before")
+    @classmethod
+    def _one_or_many(cls, retina: Any) -> Any:
+        return (retina,) if isinstance(retina, str) else retina
 
     @model_validator(mode="after")
     def _source_fits(self) -> Self:
@@ -152,6 +166,12 @@ class Recipe(Settings):
     network: NetworkSettings = NetworkSettings()
     data: DataSettings = DataSettings()
     phases: Annotated[tuple[Phase, ...], Field(min_length=1)] = (Phase(),)
+
+    @property
+    def plugins(self) -> list[str]:
+        """The Python objects that it names."""
+        names = [name for each in self.phases for name in (each.source, each.task, *each.retina)]
+        return list(filter(is_plugin, [self.model, *names]))
 
     @field_validator("size")
     @classmethod

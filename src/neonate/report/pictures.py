@@ -10,26 +10,31 @@ from torch import Tensor
 
 from neonate.data.decoding import visible
 from neonate.data.images import spread
-from neonate.development.retina import resize, retina
-from neonate.development.schedule import Schedule, State
+from neonate.development.retina import resize
+from neonate.development.schedule import State
 from neonate.models.network import centre_crop
+from neonate.recipe.schema import Phase
 from neonate.spec import Size
 from neonate.synthetic.drawing import as_pixels
+from neonate.training.sight import as_seen
 
 Strip = tuple[str, Tensor]  # A caption, and a float batch to show in a row.
 _GAP, _CAPTION = 4, 18
 
 
-def stage_strips(images: Tensor, schedule: Schedule, size: Size, prefix: str = "") -> list[Strip]:
+def stage_strips(images: Tensor, phase: Phase, size: Size, prefix: str = "") -> list[Strip]:
     """The images as the retina gives them at the start of each stage."""
-    images = centre_crop(images, size)
+    images, schedule = centre_crop(images, size), phase.schedule
     moments = {f"stage {n}": start for n, start in enumerate(schedule.starts[:-1], 1)}
     strips = []
     for name, progress in moments.items():
         state = schedule.at(progress)
         name += " (only from scratch)" * schedule.stages[state.stage].scratch_only
         strips.append(
-            (f"{prefix}{name}, from {progress:.0%}: {describe(state, size)}", retina(images, state))
+            (
+                f"{prefix}{name}, from {progress:.0%}: {describe(state, size)}",
+                as_seen(images, state, phase),
+            )
         )
     return strips
 
@@ -39,7 +44,7 @@ def describe(state: State, size: Size) -> str:
     for name in ("saturation", "contrast", "blur", "months", "grown", "frozen", "kernel"):
         if (value := getattr(state, name)) != getattr(State(), name):
             parts.append(f"{name} {value if isinstance(value, str) else format(value, '.3g')}")
-    return ", ".join(parts)
+    return ", ".join(parts + [f"{name} {value:.3g}" for name, value in state.own.items()])
 
 
 def filter_strip(name: str, filters: Tensor) -> Strip:

@@ -53,7 +53,7 @@ def _phase(plan: Plan, record: Record, size: Size) -> dict[str, str]:
     phase, pool = plan.phase, plan.pools.evaluation
     rows = [row for row in record.rows if row["phase"] == phase.name]
     stage_epochs = [start * phase.epochs for start in phase.schedule.starts[:-1]]
-    strips = stage_strips(pool.take(spread(len(pool), 9))[0], phase.schedule, size)
+    strips = stage_strips(pool.take(spread(len(pool), 9))[0], phase, size)
     return {
         "name": phase.name,
         "curves": learning_curves(rows, plan.task.metric.key, stage_epochs),

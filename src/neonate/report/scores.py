@@ -47,9 +47,18 @@ def cost_line(summary: dict[str, Any]) -> str:
 
 
 def probe_lines(result: dict[str, Any]) -> list[str]:
-    rows = [[name, percent(accuracy)] for name, accuracy in result["accuracy"].items()]
+    def between(ends: Sequence[float]) -> str:
+        return " to ".join(map(percent, ends))
+
+    rows = [
+        [name, percent(x), between(result["intervals"][name])]
+        for name, x in result["accuracy"].items()
+    ]
     return [
-        table(["probe", f"accuracy on {result['eval_images']} images"], rows),
+        table(["probe", f"accuracy on {result['eval_images']} images", "95% interval"], rows),
+        f"Mean corruption error {percent(result['mean_corruption_error'])}.",
+        f"Shape bias {percent(result['shape_bias'])} ({between(result['shape_bias_interval'])}), "
+        f"on {result['shape_bias_source']}.",
         *_left_out_lines(result),
         *(f"Picture: {path}" for path in result["pictures"]),
     ]

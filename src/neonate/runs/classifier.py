@@ -20,6 +20,7 @@ from neonate.errors import InputError
 from neonate.models.fast import FastNetwork
 from neonate.models.heads import HeadShape
 from neonate.models.network import OWN_MODULE, Architecture, Network, as_batch
+from neonate.plugins import check_trusted
 from neonate.runs.run import WEIGHTS, Run
 from neonate.runs.screening import with_close_calls_checked
 from neonate.runs.views import Views
@@ -85,8 +86,18 @@ class Classifier:
         )
 
     @classmethod
-    def load(cls, run: Run, device: torch.device, module: nn.Module | None = None) -> "Classifier":
+    def load(
+        cls,
+        run: Run,
+        device: torch.device,
+        module: nn.Module | None = None,
+        trust_code: bool = False,
+    ) -> "Classifier":
         config = run.config
+        if not trust_code:
+            check_trusted(
+                [config["architecture"]["model"], config["task"]], run, "add --trust-code"
+            )
         if config["task_settings"] is None:
             raise InputError(
                 f"'{run}' is a pre-training run. Give it to `neonate train` as --init."

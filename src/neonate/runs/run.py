@@ -126,10 +126,10 @@ class Run(PathLike[str]):
 
     def examples(self, task: str) -> dict[str, Tensor]:
         """The rows of pictures that a task made for the report, if it made any."""
-        return self.weights(name) if self.has(name := f"{task}.safetensors") else {}
+        return self.weights(name) if self.has(name := _examples_file(task)) else {}
 
     def save_examples(self, task: str, rows: dict[str, Tensor]) -> None:
-        self.save_weights(rows, f"{task}.safetensors")
+        self.save_weights(rows, _examples_file(task))
 
     def checkpoint(self) -> dict[str, Any] | None:
         if not (path := self / CHECKPOINT).is_file():
@@ -149,6 +149,10 @@ class Run(PathLike[str]):
         torch.serialization.set_crc32_options(True)  # As it is, unless the host turned it off.
         torch.save(content, buffer)
         write_bytes(self / CHECKPOINT, buffer.getbuffer())
+
+
+def _examples_file(task: str) -> str:
+    return f"{task.replace(':', '.')}.safetensors"  # Windows has no colon in a name.
 
 
 def _checksum(name: str, content: bytes) -> str:

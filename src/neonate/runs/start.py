@@ -11,7 +11,8 @@ from neonate.data.families import Seen
 from neonate.errors import InputError, suggest
 from neonate.models.backbone import Backbone
 from neonate.models.fast import FastNetwork
-from neonate.models.network import OUR_MODELS, OWN_MODULE
+from neonate.models.network import OUR_MODELS, is_users
+from neonate.plugins import check_trusted
 from neonate.recipe.schema import NetworkSettings, Recipe
 from neonate.runs.run import Run
 from neonate.runs.seen import seen_by
@@ -76,7 +77,7 @@ def choose_start(recipe: Recipe) -> Start:
         return Start(init, model, network)
     if init == "imagenet":
         model = model if names_model else _IMAGENET_MODEL
-        if model in (*OUR_MODELS, OWN_MODULE):
+        if model in OUR_MODELS or is_users(model):
             raise InputError(f"'{model}' has no ImageNet weights. Add --model {_IMAGENET_MODEL}.")
         if network.width != 1:
             raise InputError("ImageNet weights need network.width = 1.")
@@ -93,6 +94,7 @@ def choose_start(recipe: Recipe) -> Start:
         theirs = run.config["architecture"]
         shared = theirs.keys() & NetworkSettings.model_fields.keys() - _FREE
         model = theirs["model"]
+        check_trusted([model], run, f"add --model {model}")
         network = NetworkSettings(**dict(network) | {name: theirs[name] for name in shared})
     return Start(init, model, network, run, trained_on)
 

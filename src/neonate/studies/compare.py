@@ -18,14 +18,17 @@ from neonate.pipeline.inputs import Inputs
 from neonate.pipeline.job import Job
 from neonate.pipeline.running import run_job
 from neonate.pipeline.settling import plan_job
+from neonate.plugins import source_of
 from neonate.recipe.loading import as_table, differences
 from neonate.runs.classifier import Classifier
 from neonate.runs.places import claimed, contents
 from neonate.runs.run import Run
 from neonate.studies.arms import Arm
+from neonate.studies.contrasts import contrasts
 from neonate.studies.presentation import Comparison, differences_table
-from neonate.studies.probes import check_can_probe, robustness
+from neonate.studies.probes import check_can_probe, mean_corruption_error, robustness
 from neonate.studies.results import arm_result
+from neonate.studies.shape_bias import drawn_shape_bias
 from neonate.text import flops, table
 from neonate.training.ranks import Ranks
 from neonate.version import code_hash
@@ -102,12 +105,12 @@ def run_study(study: Study, folder: Path, first_jobs: list[Job]) -> Comparison:
             for index, job in enumerate(study.jobs(number) if number else first_jobs):
                 run = _run_or_reuse(job, names[index], folder)
                 runs[index].append(run)
-                if study.probe:
-                    probes[index].append(_probed(run, job))
+                probes[index].append(_probed(run, job) if study.probe else {})
         metric = first_jobs[0].plans[-1].task.metric
+        with_first = [None, *contrasts([(each, runs[0]) for each in runs[1:]], metric)]
         results = [
             arm_result(*each, runs[0], metric)
-            for each in zip(study.arms, runs, probes, strict=True)
+            for each in zip(study.arms, runs, probes, with_first, strict=True)
         ]
         result = Comparison(study.title, study.caveat, results, settings, folder)
         result.save()
@@ -123,6 +126,7 @@ def fingerprint(job: Job) -> str:
         job.data.train.fingerprint(),
         _scored_on(job),
         code_hash(),
+        list(map(source_of, job.recipe.plugins)),
         str(torch.__version__),
         hardware(job.device),  # Seconds are compared too.
     ]
@@ -150,5 +154,8 @@ def _probed(run: Run, job: Job) -> dict[str, float]:
     assert job.data is not None
     if not (run / _PROBES).is_file():
         classifier = Classifier.load(run, job.device)
-        write_sealed(run / _PROBES, {"scores": robustness(classifier, job.data.evaluation.images)})
+        scores = robustness(classifier, job.data.evaluation.images)
+        scores["mean_corruption_error"] = mean_corruption_error(scores)
+        scores["shape_bias"] = drawn_shape_bias(classifier).share
+        write_sealed(run / _PROBES, {"scores": scores})
     return read_sealed(run / _PROBES)["scores"]

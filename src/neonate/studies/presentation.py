@@ -2,23 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 from neonate.development.schedule import Stage
+from neonate.errors import InputError, some, suggest
 from neonate.files import write_csv, write_text
 from neonate.recipe.loading import load_recipe
 from neonate.report.pages import render
 from neonate.report.pictures import data_uri, example_sheet, png
 from neonate.report.plots import arm_curves, learning_curves
 from neonate.runs.run import METRICS, RECIPE, REPORT
+from neonate.studies.contrasts import Contrast, contrasts
 from neonate.studies.results import COSTS, ArmResult, last_phase
+from neonate.studies.statistics import Estimate, paired_difference
 from neonate.tasks import task_named
 from neonate.text import flops, table
 
 Table = tuple[list[str], list[list[str]]]
 _LEGEND = (
-    "Shares are in percent, with 95% intervals over seeds; differences are paired by seed. "
+    "Shares are in percent, with 95% intervals over seeds; differences are paired by seed, "
+    "and verdicts are corrected for the number of arms (Holm). "
     "'To match' is the cost at which a run first had the first arm's final score. The score in "
     "mid-run mostly follows the learning rate: to claim a speed-up, compare complete shorter runs."
 )
@@ -36,9 +41,37 @@ class Comparison:
         tables = [table(*each) for each in self._tables()]
         return "\n\n".join(filter(None, [self.title, self.caveat, *tables, _LEGEND]))
 
+    def records(self) -> list[dict[str, Any]]:
+        """A row an arm, as in `results.csv`. `pandas.DataFrame` takes these and the next two."""
+        return [arm.as_row() | {"note": self.caveat} for arm in self.arms]
+
+    def runs(self) -> list[dict[str, Any]]:
+        """A row a run, as in `runs.csv`."""
+        return [row for arm in self.arms for row in arm.run_rows()]
+
+    def pairs(self) -> list[dict[str, Any]]:
+        """A row for every pair of arms, as in `pairs.csv`, corrected for the number of pairs."""
+        return [
+            {"arm": arm, "against": other} | each.as_row() for arm, other, each in self._pairs()
+        ]
+
+    def difference(self, arm: str | int, against: str | int = 0) -> Estimate:
+        """One arm's score less another's, paired by seed. Arms go by name, or by number from 0."""
+        scores: dict[str | int, list[float]] = {each.name: each.scores for each in self.arms}
+        scores |= dict(enumerate(scores.values()))
+        if wrong := [each for each in (arm, against) if each not in scores]:
+            raise InputError(
+                f"There is no arm {some(wrong)}. {suggest(str(wrong[0]), map(str, scores))}"
+            )
+        return paired_difference(scores[arm], scores[against])
+
+    def pairs_text(self) -> str:
+        return table(*self._pairs_table())
+
     def save(self) -> None:
-        rows = [arm.as_row() | {"note": self.caveat} for arm in self.arms]
-        write_csv(self.folder / "results.csv", list(rows[0]), rows)
+        tables = {"results.csv": self.records(), "runs.csv": self.runs(), "pairs.csv": self.pairs()}
+        for name, rows in tables.items():
+            write_csv(self.folder / name, list(rows[0]) if rows else ["arm", "against"], rows)
         curves = {arm.name: [last_phase(run) for run in arm.runs] for arm in self.arms}
         key = self.arms[0].metric.key
         page = render(
@@ -47,6 +80,7 @@ class Comparison:
             caveat=self.caveat,
             metric=key.replace("_", " "),
             tables=self._tables(),
+            pairs=self._pairs_table(),
             legend=_LEGEND,
             settings=differences_table(list(curves), self.settings),
             by_cost=arm_curves(curves, [(cost, f"eval_{key}") for cost in COSTS]),
@@ -56,6 +90,20 @@ class Comparison:
             folder=self.folder,
         )
         write_text(self.folder / REPORT, page)
+
+    def _pairs(self) -> list[tuple[str, str, Contrast]]:
+        pairs = [(later, earlier) for earlier, later in combinations(self.arms, 2)]
+        found = contrasts([(arm.runs, other.runs) for arm, other in pairs], self.arms[0].metric)
+        return [
+            (arm.name, other.name, each) for (arm, other), each in zip(pairs, found, strict=True)
+        ]
+
+    def _pairs_table(self) -> Table:
+        in_points = self.arms[0].metric.is_share
+        return ["arm", "against", "difference", "corrected p", ""], [
+            [arm, other, each.difference.shown("+", in_points), f"{each.p_value:.2g}", each.verdict]
+            for arm, other, each in self._pairs()
+        ]
 
     def _tables(self) -> list[Table]:
         metric = self.arms[0].metric
@@ -75,9 +123,7 @@ class Comparison:
         used = [column for column in range(len(header)) if any(row[column] for row in rows)]
         tables = [([header[c] for c in used], [[row[c] for c in used] for row in rows])]
         if probes := list(self.arms[0].probes):
-            scores = [
-                [name, *(f"{100 * arm.probes[name]:.1f}" for arm in self.arms)] for name in probes
-            ]
+            scores = [[name, *(arm.probe(name).shown() for arm in self.arms)] for name in probes]
             tables.append((["probe", *(arm.name for arm in self.arms)], scores))
         return tables
 

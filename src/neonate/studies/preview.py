@@ -26,6 +26,7 @@ from neonate.spec import ImageSpec
 from neonate.synthetic.generator import Generator
 from neonate.tasks import task_named
 from neonate.training.pools import task_name
+from neonate.training.sight import check_retina
 
 _COLUMNS = 8
 
@@ -47,19 +48,20 @@ def preview_sheet(items: Sequence[Item], recipe: Recipe) -> Image.Image:
     spec, size = seen.at(seen.size.times(recipe.margin)), seen.size
     strips = []
     for phase in recipe.phases:
+        check_retina(phase)
         prefix = f"{phase.name}, " if len(recipe.phases) > 1 else ""
         if phase.source != "given":
             task = task_named(task_name(phase)).for_generated(phase, recipe)
             generator = Generator(phase, spec.width, recipe.seed, torch.device("cpu"))
             pixels, targets = generator.draw(3 * _COLUMNS, recipe.seed, task.drawn_targets)
             first, *more = as_batch(pixels).split(_COLUMNS)
-            strips += stage_strips(first, phase.schedule, size, prefix)
+            strips += stage_strips(first, phase, size, prefix)
             if task.reads_maps:
                 strips.append((f"{prefix}target", targets[:_COLUMNS].float()))
             else:
                 strips += [(f"{prefix}more images", images) for images in more]
         elif items:
-            strips += stage_strips(_sample(items, spec), phase.schedule, size, prefix)
+            strips += stage_strips(_sample(items, spec), phase, size, prefix)
     if not strips:
         raise InputError("This recipe trains on your images. Give DATA or an image to preview.")
     return sheet(strips, tile=128)

@@ -4,6 +4,8 @@ import io
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from statistics import fmean
+from typing import Any
 
 import numpy as np
 import torch
@@ -22,8 +24,10 @@ from neonate.report.pictures import filter_strip, png, sheet
 from neonate.runs.classifier import Classifier
 from neonate.runs.run import FILTERS, Run
 from neonate.spec import PICTURE_CHANNELS, ImageSpec
+from neonate.studies.shape_bias import drawn_shape_bias, given_shape_bias
 from neonate.synthetic.drawing import as_pixels
 from neonate.tasks.base import Task
+from neonate.tasks.classes import wilson_interval
 
 MOST_IMAGES = 1000
 PGD_STEPS = 10
@@ -35,8 +39,29 @@ def check_can_probe(task: Task, spec: ImageSpec) -> None:
         raise InputError("Probes are for a run that names the classes of grey or colour pictures.")
 
 
-def robustness(classifier: Classifier, images: Images) -> dict[str, float]:
-    """Accuracy under each probe, all on the same evenly spaced images."""
+def probe_results(
+    classifier: Classifier, images: Images, cue_conflict: Path | None
+) -> dict[str, Any]:
+    check_can_probe(classifier.task, classifier.spec)
+    bias = (
+        given_shape_bias(classifier, cue_conflict) if cue_conflict else drawn_shape_bias(classifier)
+    )
+    accuracy, count = robustness(classifier, images), min(len(images), MOST_IMAGES)
+    return {
+        "accuracy": accuracy,
+        "intervals": {
+            name: wilson_interval(round(x * count), count) for name, x in accuracy.items()
+        },
+        "mean_corruption_error": mean_corruption_error(accuracy),
+        "shape_bias": bias.share,
+        "shape_bias_interval": wilson_interval(*bias),
+        "shape_bias_source": str(cue_conflict or "drawn objects"),
+        "eval_images": count,
+    }
+
+
+def robustness(classifier: Classifier, images: Images, attacked: bool = True) -> dict[str, float]:
+    """Accuracy under each probe, all on the same evenly spaced images. Attacks are slow."""
     check_can_probe(classifier.task, classifier.spec)
     images = images.select(spread(len(images), MOST_IMAGES))
     truth = classifier.task.targets(images.labels).to(classifier.device)
@@ -49,7 +74,7 @@ def robustness(classifier: Classifier, images: Images) -> dict[str, float]:
                 as_batch(torch.from_numpy(images.read(part))).to(truth.device),
                 truth[part],
             )
-            for levels in (1, 2, 4):
+            for levels in (1, 2, 4) if attacked else ():
                 attacks = partial(attack, model, labels=labels, epsilon=levels / 255)
                 changes[f"fgsm {levels}/255"] = partial(attacks, steps=1)
                 changes[f"pgd {levels}/255"] = partial(attacks, steps=PGD_STEPS)
@@ -61,6 +86,11 @@ def robustness(classifier: Classifier, images: Images) -> dict[str, float]:
                     )
             advance(len(labels))
     return {name: count / len(images) for name, count in right.items()}
+
+
+def mean_corruption_error(accuracies: dict[str, float]) -> float:
+    """Not divided by a reference model's error, as ImageNet-C's is."""
+    return 1 - fmean(accuracies[name] for name in _corruptions(1) if name != "clean")
 
 
 def _corruptions(side: int) -> dict[str, Change]:

@@ -5,12 +5,17 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from neonate.runs.run import METRICS, Run
+from neonate.recipe.loading import load_recipe
+from neonate.runs.run import METRICS, RECIPE, Run
 from neonate.studies.arms import Arm
-from neonate.studies.statistics import Estimate, paired_difference, verdict
+from neonate.studies.contrasts import Contrast
+from neonate.studies.statistics import Estimate
 from neonate.tasks.base import Metric
 
 COSTS = ("epoch", "flops", "seconds")
+_NO_CONTRAST = dict.fromkeys(
+    ("difference", "difference_margin", "detectable", "p_value", "verdict")
+)
 
 
 @dataclass(frozen=True)
@@ -19,17 +24,47 @@ class ArmResult:
     runs: list[Run]
     metric: Metric
     scores: list[float]  # One a seed.
-    difference: Estimate | None  # From the first arm.
-    verdict: str
+    contrast: Contrast | None  # With the first arm.
     cost: dict[str, float]  # Mean epochs, FLOPs and seconds of a whole run.
     matched: int  # How many seeds reached the first arm's final score...
     cost_to_match: dict[str, float]  # ...and what that took them, on average.
-    probes: dict[str, float]
+    probes_by_seed: list[dict[str, float]]
     published: float | None
 
     @property
     def score(self) -> Estimate:
         return Estimate.of(self.scores)
+
+    @property
+    def difference(self) -> Estimate | None:
+        return self.contrast.difference if self.contrast else None
+
+    @property
+    def verdict(self) -> str:
+        return self.contrast.verdict if self.contrast else ""
+
+    @property
+    def probes(self) -> dict[str, float]:
+        return {name: self.probe(name).mean for name in self.probes_by_seed[0]}
+
+    def probe(self, name: str) -> Estimate:
+        return Estimate.of([each[name] for each in self.probes_by_seed])
+
+    def run_rows(self) -> list[dict[str, Any]]:
+        key, rows = self.metric.key, []
+        for run, score, probes in zip(self.runs, self.scores, self.probes_by_seed, strict=True):
+            last = last_phase(run)[-1]
+            rows.append(
+                {
+                    "arm": self.name,
+                    "seed": load_recipe(run / RECIPE).seed,
+                    key: score,
+                    f"train_{key}": float(last[f"train_{key}"]),
+                    **{f"train_{_plural(name)}": float(last[name]) for name in COSTS},
+                    **probes,
+                }
+            )
+        return rows
 
     def as_row(self) -> dict[str, Any]:
         key = self.metric.key
@@ -38,9 +73,7 @@ class ArmResult:
             "seeds": len(self.runs),
             key: self.score.mean,
             f"{key}_margin": self.score.margin,
-            "difference": self.difference and self.difference.mean,
-            "difference_margin": self.difference and self.difference.margin,
-            "verdict": self.verdict,
+            **(self.contrast.as_row() if self.contrast else _NO_CONTRAST),
             "paper": self.published,
             **{f"train_{_plural(name)}": self.cost[name] for name in COSTS},
             "seeds_matching": self.matched,
@@ -51,11 +84,14 @@ class ArmResult:
 
 
 def arm_result(
-    arm: Arm, runs: list[Run], probes: list[dict[str, float]], first: list[Run], metric: Metric
+    arm: Arm,
+    runs: list[Run],
+    probes: list[dict[str, float]],
+    contrast: Contrast | None,
+    first: list[Run],
+    metric: Metric,
 ) -> ArmResult:
     scores, targets = ([run.summary[metric.key] for run in each] for each in (runs, first))
-    difference = None if runs is first else paired_difference(scores, targets)
-    one_image = metric.is_share / runs[0].summary["eval_images"]
     curves = [last_phase(run) for run in runs]
 
     def reaches(row: dict[str, str], target: float) -> bool:
@@ -72,12 +108,11 @@ def arm_result(
         runs,
         metric,
         scores,
-        difference,
-        verdict(difference, one_image, metric.is_share) if difference else "",
+        contrast,
         _mean_cost([rows[-1] for rows in curves]),
         len(matches),
         _mean_cost(matches) if matches else {},
-        {name: fmean(each[name] for each in probes) for name in (probes[0] if probes else ())},
+        probes,
         arm.published,
     )
 

@@ -11,6 +11,7 @@ from neonate.synthetic.objects import FAR, PARTS, Objects
 
 _SKIN, _TRIM, _GROUND, _SKY = range(4)  # The four materials of a scene.
 _BYSTANDERS = 2
+_CONFLICT_SEED = 2**33  # Above any recipe's.
 
 
 def label_counts(objects: int, patterns: int) -> dict[str, int]:
@@ -58,6 +59,23 @@ class Studio:
             "ground_colour": colour[_GROUND],
         }
         return Drawing(_photographed(dice, images), labels, torch.where(parts > 0, parts, regions))
+
+
+def cue_conflicts(count: int, side: int) -> Tensor:
+    """(3, count, 3, side, side), on grey: objects, each again in another's material, and that
+    other in its material. They are always the same, and from catalogues that no training has.
+    """
+    dice, each = Dice(_CONFLICT_SEED, torch.device("cpu")), torch.arange(count)
+    depth, _ = Objects(dice, count).view(dice, each, side)
+    light, is_object = _shading(dice, depth), (depth < FAR)[:, None]
+    materials = Materials(dice, count)
+
+    def painted(shapes: Tensor, kinds: Tensor) -> Tensor:
+        swatches = materials.paint(dice, kinds, kinds % COLOURS, torch.ones(count), side)
+        return torch.where(is_object[shapes], swatches * light[shapes], 0.5).clamp(0, 1)
+
+    other = each.roll(1)
+    return torch.stack([painted(each, each), painted(each, other), painted(other, each)])
 
 
 def _shading(dice: Dice, depth: Tensor) -> Tensor:

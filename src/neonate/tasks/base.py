@@ -88,6 +88,7 @@ class LabelTask(Task):
     reads: ClassVar[str]  # How a label's text is read: as "classes", "tags" or a "number".
     picks_largest: ClassVar[bool] = False  # Its answer is the output with the highest score.
     can_be_balanced: ClassVar[bool] = True
+    names_parts: ClassVar[bool] = False  # Things within an image, which need more pixels.
 
     def __init__(self, names: Sequence[str], smoothing: float = 0.0) -> None:
         self.names, self.smoothing, self.outputs = list(names), smoothing, len(names)

@@ -63,7 +63,6 @@ class Classes(LabelTask):
         return answer["probability"] * (answer["label"] != label)
 
     def scores(self, labels: Sequence[str], answers: Sequence[Answer]) -> Scores:
-        from scipy.stats import binomtest
         from sklearn.metrics import precision_recall_fscore_support
 
         truth = self.targets(labels).numpy()
@@ -71,10 +70,10 @@ class Classes(LabelTask):
         precision, recall, f1, images = precision_recall_fscore_support(
             truth, predicted, labels=range(self.outputs), zero_division=np.nan
         )
-        right = binomtest(int((truth == predicted).sum()), len(truth))
+        right = int((truth == predicted).sum())
         return {
-            "accuracy": right.k / right.n,
-            "accuracy_interval": tuple(map(float, right.proportion_ci(method="wilson"))),
+            "accuracy": right / len(truth),
+            "accuracy_interval": wilson_interval(right, len(truth)),
             "balanced_accuracy": float(np.nanmean(recall)),
             "macro_f1": float(f1[images > 0].mean()),
             "largest_class_accuracy": int(images.max()) / len(truth),
@@ -148,6 +147,13 @@ class _DrawnClasses(Task):
 
     def tallies(self, outputs: Tensor, targets: Tensor) -> Tensor:
         return (outputs[:, : self._counts[0]].argmax(1, keepdim=True) == targets[:, :1]).float()
+
+
+def wilson_interval(successes: int, trials: int) -> tuple[float, float]:
+    from scipy.stats import binomtest
+
+    low, high = binomtest(successes, trials).proportion_ci(method="wilson")
+    return float(low), float(high)
 
 
 def known(score: float) -> float | None:

@@ -22,6 +22,7 @@ _THRESHOLD = 0.5  # Fixed, so that no image chooses it. `balance` keeps rare tag
 class Tags(LabelTask):
     name = reads = "tags"
     metric = Metric("macro_f1", "Macro F1")
+    names_parts = True
 
     @property
     def columns(self) -> list[str]:

@@ -8,12 +8,13 @@ import torch
 from torch import Tensor
 
 from neonate.data.augment import FLIP_COUNTS, Draws, augment, draw
-from neonate.development.retina import resize, retina
+from neonate.development.retina import resize
 from neonate.development.schedule import State
 from neonate.recipe.settled import SettledRecipe
 from neonate.training.history import DIFFICULTY, VISITS, recalled
 from neonate.training.plan import Plan
 from neonate.training.pools import seed_from
+from neonate.training.sight import as_seen
 
 
 class Batch(NamedTuple):
@@ -63,7 +64,7 @@ class Epoch:
             size = size.times(state.size)
             images = resize(images, *size.times(self._margin))
             state = replace(state, size=1.0)
-        images = retina(augment(images, Draws(*fields), settings, size), state)
+        images = as_seen(augment(images, Draws(*fields), settings, size), state, self._plan.phase)
         answers = recalled(self._plan, self._history, indices, self._first_step + position)
         return Batch(images, targets, flips, answers)
 

@@ -37,6 +37,7 @@ class Monitor:
             "stage": state.stage + 1,
             "size": self.size.times(state.size).written,
             **{name: getattr(state, name) for name in ("saturation", "contrast", "blur", "months")},
+            **{f"own_{name}": value for name, value in state.own.items()},
             "growth": " ".join(f"{alpha:.3g}" for alpha in alphas),
             "frozen": state.frozen,
             "kernel": state.kernel,

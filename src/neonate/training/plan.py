@@ -20,6 +20,7 @@ from neonate.tasks.base import Task
 from neonate.training.dry_run import SHAPE_ERRORS, Cost, feature_shape, gives_outputs, image_cost
 from neonate.training.limits import check_length, check_memory, check_recall
 from neonate.training.pools import Pools, seed_from
+from neonate.training.sight import check_retina
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ def plan_phase(
 ) -> Plan:
     """A model that cannot follow the schedule is refused here."""
     phase, task, spec = recipe.phases[index], pools.task, pools.spec.at(recipe.input_size)
+    check_retina(phase)
     check_recall(phase, pools)
     steps_per_epoch = ceil(pools.count * phase.focus / phase.batch_size)
     check_length(phase, steps_per_epoch)
