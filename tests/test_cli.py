@@ -32,7 +32,7 @@ def imports(script):
 
 def test_help_and_recipes_do_not_import_torch():
     calls = "[app(words, standalone_mode=False) for words in (['--help'], ['recipes'])]"
-    assert "torch" not in imports(f"from neonate.cli.commands import app\n{calls}")
+    assert "torch" not in imports(f"from neonate.cli import app\n{calls}")
 
 
 def test_predict_imports_only_what_it_needs(trained, colours):
@@ -66,7 +66,7 @@ def test_predict_does_the_others_before_failing(cli, trained, colours):
     bad, good = map(json.loads, out.splitlines())
     assert code == 2
     assert bad == {"path": "bad.png", "error": "not an image in a known format"}
-    assert list(good) == ["path", "label", "probability"] and good["label"] == "red"
+    assert list(good) == ["path", "label", "probability", "familiar"] and good["label"] == "red"
 
 
 def test_evaluate_prints_the_keys_of_the_summary(cli, trained, colours):
@@ -142,3 +142,30 @@ def test_preview_never_overwrites_an_image(cli):
     before = paths[0].read_bytes()
     assert cli("preview", "labels.csv", "--out", paths[0])[0] == 2
     assert paths[0].read_bytes() == before
+
+
+def test_top_gives_the_likeliest_classes_in_every_form(cli, trained, colours):
+    words = "predict", trained, colours / "test/red/0.png", "--top", 9
+    answer = json.loads(cli(*words, "--json")[1])
+    shares = [each["probability"] for each in answer["top"]]
+    assert answer["top"][0]["label"] == "red" and shares == sorted(shares, reverse=True)
+    assert sum(shares) == pytest.approx(1)
+    assert len(cli(*words)[1].split("\t")) == 7
+    cli(*words, "--csv", "out.csv")
+    assert (
+        next(csv.DictReader(Path("out.csv").read_text().splitlines()))["label 2"]
+        == answer["top"][1]["label"]
+    )
+
+
+def test_the_commands_that_inspect(cli, trained, colours):
+    pool = write_classes(Path("pool"), 3, seed=4)
+    shutil.copy(pool / "red/0.png", pool / "red/twin.png")
+    last = json.loads(
+        cli("audit", pool, "--json", "--set", "epochs=1", *QUICK_WORDS)[1].splitlines()[-1]
+    )
+    assert (last["kind"], last["label"], last["suggestion"]) == ("copy", "red", None)
+    code, out, _ = cli("explain", trained, pool / "red/0.png", "lost.png")
+    assert code == 2 and Path(out.split()[-1]).is_file()
+    assert "10 x 48" in cli("embed", trained, pool, "--out", "features.npy")[1]
+    assert cli("suggest", trained, pool, "--count", 20)[1].count("\n") == 9

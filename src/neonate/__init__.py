@@ -7,8 +7,11 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from neonate.api import (
+        audit,
         compare,
+        embed,
         evaluate,
+        explain,
         export,
         load,
         predict,
@@ -17,6 +20,7 @@ if TYPE_CHECKING:
         probe,
         recipes,
         reproduce,
+        suggest,
         train,
     )
     from neonate.development.growth import FadeIn, Growth
@@ -42,8 +46,11 @@ __all__ = [
     "State",
     "Tags",
     "Task",
+    "audit",
     "compare",
+    "embed",
     "evaluate",
+    "explain",
     "export",
     "load",
     "masked_kernels",
@@ -54,6 +61,7 @@ __all__ = [
     "recipes",
     "reproduce",
     "retina",
+    "suggest",
     "train",
 ]
 _HOMES = {

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from time import monotonic
 
+from neonate.wording import worded
+
 _EVERYTHING, _PROGRESS, _NOTHING = 2, 1, 0
 _shown = ContextVar("shown", default=_EVERYTHING)
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -35,7 +37,7 @@ def silenced(quiet: bool = True, messages_only: bool = False) -> Iterator[None]:
 
 def say(message: str, level: int = _EVERYTHING) -> None:
     if _shown.get() >= level:
-        print(printable(message), file=sys.stderr, flush=True)
+        print(printable(worded(message)), file=sys.stderr, flush=True)
 
 
 def duration(seconds: float) -> str:

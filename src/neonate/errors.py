@@ -6,10 +6,14 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from neonate.console import one_line
+from neonate.wording import worded
 
 
 class NeonateError(Exception):
     exit_code = 1
+
+    def __str__(self) -> str:
+        return worded(super().__str__())
 
 
 class InputError(NeonateError, ValueError):

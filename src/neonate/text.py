@@ -1,6 +1,8 @@
 """Numbers and tables as text."""
 
+import html
 from collections.abc import Sequence
+from pathlib import Path
 
 from neonate.console import one_line
 
@@ -30,3 +32,10 @@ def table(header: Sequence[object], rows: Sequence[Sequence[object]]) -> str:
         return "  ".join(padded).rstrip()
 
     return "\n".join(map(line, cells))
+
+
+def framed(page: Path) -> str:
+    """A page for a notebook, in a frame that keeps their styles apart."""
+    content = html.escape(page.read_text("utf-8"))
+    style = "width: 100%; height: 640px; border: 0"
+    return f'<iframe sandbox srcdoc="{content}" style="{style}"></iframe>'

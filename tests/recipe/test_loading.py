@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import neonate
 from neonate import InputError
-from neonate.recipe.defaults import settle_phase
+from neonate.recipe.defaults import Weights, settle_phase
 from neonate.recipe.loading import as_toml, builtin_names, differences, load_recipe, parse_settings
 from neonate.spec import Size
 from neonate.studies.arms import parse_arm
@@ -97,7 +97,7 @@ def test_an_arm_may_hold_lists_and_tables():
 @given(st.integers(8, 100_000))
 def test_defaults_give_a_workable_run_for_any_amount_of_data(images):
     phase = settle_phase(
-        load_recipe("default").phases[0], "fast", False, images, Size(80, 80), "none"
+        load_recipe("default").phases[0], "fast", Weights(), images, Size(80, 80), "none"
     )
     assert 2 <= phase.batch_size <= images
     assert 50 <= phase.epochs * images / phase.batch_size <= 5000

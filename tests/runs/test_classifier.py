@@ -45,7 +45,7 @@ def test_onnx_gives_the_labels_of_predict(recipe, colours):
     images = np.stack(pixels).transpose(0, 3, 1, 2).astype(np.float32) / 255
     expected = neonate.load(run).probabilities(paths)
     for count in (1, 18):
-        (found,) = session.run(None, {"images": images[:count]})
+        (found,) = session.run(["probabilities"], {"images": images[:count]})
         np.testing.assert_allclose(found, expected[:count], atol=1e-4)
 
 

@@ -12,26 +12,31 @@ from neonate.runs import classifier
 from neonate.runs.screening import with_close_calls_checked
 
 
+def rows(scores, strangeness=0.5):
+    return torch.cat([scores, torch.as_tensor(strangeness).expand(len(scores))[:, None]], 1)
+
+
 @given(st.integers(1, 600), st.integers(2, 12), st.sampled_from([0, 1e-3, 0.03, 1, 30]))
-def test_labels_are_the_exact_ones_however_rough_the_scores(count, classes, noise):
+def test_labels_and_flags_are_the_exact_ones_however_rough_the_scores(count, classes, noise):
     torch.manual_seed(0)
-    exact = torch.randn(count, classes)
+    exact = rows(torch.randn(count, classes), 2 * torch.rand(count))
     scores = with_close_calls_checked(exact + noise * torch.randn_like(exact), exact.__getitem__)
-    assert torch.equal(scores.argmax(1), exact.argmax(1))
+    assert torch.equal(scores[:, :-1].argmax(1), exact[:, :-1].argmax(1))
+    assert torch.equal(scores[:, -1] <= 1, exact[:, -1] <= 1)
 
 
 def test_few_are_scored_twice_when_the_error_is_small():
     torch.manual_seed(0)
-    exact = torch.randn(1000, 10)
+    exact = rows(torch.randn(1000, 10))
     rough = exact + 1e-3 * torch.randn_like(exact)
     changed = (with_close_calls_checked(rough, exact.__getitem__) != rough).any(1)
     assert 0 < changed.sum() < 200
 
 
 def test_copies_of_one_image_do_not_hide_the_error():
-    exact = torch.tensor([[1.0, 0.0]]).repeat(320, 1)
+    exact = rows(torch.tensor([[1.0, 0.0]]).repeat(320, 1))
     rough = exact.clone()
-    exact[7], rough[7] = torch.tensor([1.0, 1.004]), torch.tensor([1.004, 1.0])
+    exact[7, :2], rough[7, :2] = torch.tensor([1.0, 1.004]), torch.tensor([1.004, 1.0])
     assert with_close_calls_checked(rough, exact.__getitem__)[7].argmax() == 1
 
 

@@ -35,21 +35,6 @@ def test_another_network_starts_from_nothing_and_cannot_take_them(colours):
         neonate.train(colours, init="developmental", settings=narrow)
 
 
-def test_imagenet_weights_are_asked_of_timm_by_name(colours, monkeypatch):
-    import timm
-
-    asked, create = [], timm.create_model
-
-    def offline(name, pretrained, **options):
-        asked.append((name, pretrained))
-        return create(name, **options)
-
-    monkeypatch.setattr(timm, "create_model", offline)
-    run = neonate.train(colours, init="imagenet", epochs=1, size=32)
-    neonate.load(run)
-    assert asked == [("resnet18.a1_in1k", True), ("resnet18.a1_in1k", False)]
-
-
 def test_a_recipe_that_names_no_network_takes_the_whole_shape_of_its_weights(colours):
     first = neonate.train(colours, recipe="speedrun", settings=shrunk("speedrun"))
     second = neonate.train(colours, init=first.folder, epochs=1)

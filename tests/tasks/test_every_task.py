@@ -64,7 +64,7 @@ def test_evaluate_and_predict_agree_with_the_run(case):
     row = next(row for row in read_csv(run / "images.csv") if row["split"] == "eval")
     classifier = neonate.load(run)
     answer = classifier(row["path"])[0].as_dict()
-    assert answer.keys() == FIELDS[task] | {"path"}
+    assert answer.keys() == FIELDS[task] | {"path", "familiar"}
     first = classifier.task.cells(answer)[classifier.task.columns[0]]
     assert first == (
         pytest.approx(float(row["prediction"])) if task == "number" else row["prediction"]
@@ -111,6 +111,35 @@ def test_it_resumes(case, monkeypatch):
         patch.setattr(Optimizers, "step", interrupted)
         neonate.train(table, out="run", settings=SETTINGS, device="cpu")
     assert same_weights(neonate.train(table, out="run", resume=True, device="cpu"), run)
+
+
+def test_it_is_explained_embedded_and_asked_for_more_labels(case):
+    _, table, run = case
+    rng = np.random.default_rng(1)
+    paths = [
+        save(Path(f"new/{index}.png"), noise(rng, 32)[:16] + np.uint8(4 * index))
+        for index in range(12)
+    ]
+    (found,) = neonate.explain(run, paths[0])
+    assert found.heat.shape == (16, 32) and Image.open(found.picture).size == (32, 16)
+    assert len(neonate.embed(run, "new").features) == 12
+    chosen = neonate.suggest(run, "new", table.parent, count=4)
+    assert len({each.path for each in chosen} & set(map(str, paths))) == 4
+
+
+def test_folds_score_every_image_and_an_audit_finds_a_wrong_label(case):
+    task, table, _ = case
+    run = neonate.train(table, folds=2, settings=SETTINGS)
+    assert run.summary["eval_images"] == run.summary["train_images"] == 100
+    assert run.summary["r2" if task == "number" else "macro_f1"] > 0.6
+    header, *rows = table.read_text().splitlines()
+    label = {"classes": "blue", "tags": "", "number": "1000.5"}[task]
+    red = np.array([90, 90 * (task == "tags"), 90 * (task == "tags")], np.uint8)
+    wrong = save(Path("wrong.png"), noise(np.random.default_rng(5), 32)[:16] + red).resolve()
+    rows = [f"{table.parent}/{row}" for row in rows] + [f"{wrong},{label}"]
+    Path("labels.csv").write_text("\n".join([header, *rows]))
+    suspect = next(iter(neonate.audit("labels.csv", settings=SETTINGS)))
+    assert (suspect.path, suspect.kind) == (str(wrong), "suspect")
 
 
 def test_compare_uses_its_metric(case):

@@ -22,7 +22,25 @@ def test_a_numbers_interval_holds_four_fifths_in_any_unit(seed, unit):
     task = Number.for_labels([], labels[:500], 0.0)
     rungs = torch.tensor(np.log(np.array(task.rungs) / unit))
     outputs = (8 * (torch.tensor(signal)[:, None] - (rungs[1:] + rungs[:-1]) / 2)).float()
-    task.calibrate(outputs[500:1000], labels[500:1000])
+    task.calibrate(task.evidence(outputs[500:1000], labels[500:1000]))
     scores = task.scores(labels[1000:], task.answers(task.results(outputs[1000:])))
     assert scores["interval_coverage"] == pytest.approx(0.8, abs=0.08)
     assert scores["mae"] < scores["median_mae"]
+
+
+@given(st.sampled_from([0.4, 1, 3]), st.integers(0, 99))
+def test_enough_evidence_finds_the_true_temperature(temperature, seed):
+    torch.manual_seed(seed)
+    true = 2 * torch.randn(4000, 4)
+    labels = ["abcd"[index] for index in torch.multinomial(true.softmax(1), 1)]
+    task = Classes("abcd", smoothing=0.25)
+    task.calibrate(task.evidence(true * temperature, labels))
+    assert task.temperature == pytest.approx(temperature, rel=0.1)
+    answers = task.answers(task.results(true * temperature))
+    assert task.scores(labels, answers)["calibration_error"] < 0.04
+
+
+def test_calibration_error_by_hand():
+    answers = [{"label": "a", "probability": share} for share in (0.9, 0.9, 0.9, 0.6)]
+    error = Classes("ab").scores("aaba", answers)["calibration_error"]
+    assert error == pytest.approx(3 / 4 * (0.9 - 2 / 3) + 1 / 4 * (1 - 0.6))

@@ -5,13 +5,17 @@ reads data is one of the data settings: `per_class`, `classes`, `label_pattern`,
 `label_column` or `group_column`.
 """
 
+from neonate.api.inspection import audit, embed, explain, suggest
 from neonate.api.studies import compare, reproduce
 from neonate.api.trained import evaluate, export, load, predict, probe
 from neonate.api.training import pretrain, preview, recipes, train
 
 __all__ = [
+    "audit",
     "compare",
+    "embed",
     "evaluate",
+    "explain",
     "export",
     "load",
     "predict",
@@ -20,5 +24,6 @@ __all__ = [
     "probe",
     "recipes",
     "reproduce",
+    "suggest",
     "train",
 ]

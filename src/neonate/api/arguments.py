@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import csv
+from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,17 @@ def output_file(out: PathSource, suffix: str) -> Path:
     if path.suffix.lower() != suffix or path.is_dir() or any(map(Path.is_file, path.parents)):
         raise InputError(f"'{path}' must be the name of a {suffix} file, in a folder.")
     check_writable(path)
+    return path
+
+
+def output_table(out: PathSource, columns: Sequence[str]) -> Path:
+    """An earlier table of the same kind may be replaced. One of the user's labels may not."""
+    if (path := output_file(out, ".csv")).exists():
+        with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+            header = next(csv.reader([file.readline(2**20)]), [])
+        # Predictions of format 1 lack the last column.
+        if header not in ([], list(columns), list(columns[:-1])):
+            raise InputError(f"'{path}' exists and holds other data. Give --csv a new name.")
     return path
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -41,18 +41,22 @@ def load(
 def predict(
     run: PathSource,
     *images: Any,
+    top: int | None = None,
     model: nn.Module | None = None,
     trust_code: bool = False,
     device: str | None = None,
     exact: bool = False,
 ) -> list[Prediction]:
     """Label files, folders, PIL images, arrays or tensors."""
-    return load(run, model=model, trust_code=trust_code, device=device, exact=exact).predict(images)
+    return load(run, model=model, trust_code=trust_code, device=device, exact=exact).predict(
+        images, top
+    )
 
 
 def evaluate(
     run: PathSource,
     data: Data,
+    labels: Sequence[Any] | None = None,
     *,
     model: nn.Module | None = None,
     trust_code: bool = False,
@@ -63,7 +67,9 @@ def evaluate(
     from neonate.runs.scores import score
 
     classifier = load(run, model=model, trust_code=trust_code, device=device)
-    evaluation = _evaluation(run, classifier, data, data_settings)
+    evaluation = _evaluation(
+        run, classifier, data if labels is None else (data, labels), data_settings
+    )
     return score(evaluation, classifier.task, classifier.answers_for(evaluation.images))
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 def train(
     data: Data,
+    labels: Sequence[Any] | None = None,
     *,
     recipe: RecipeSource | None = None,
     model: Named | nn.Module | None = None,
@@ -30,6 +31,7 @@ def train(
     epochs: float | None = None,
     size: int | str | None = None,
     task: Named | None = None,
+    folds: int | None = None,
     seed: int | None = None,
     out: PathSource | None = None,
     resume: bool = False,
@@ -39,7 +41,7 @@ def train(
     quiet: bool = False,
     **data_settings: Any,
 ) -> Run:
-    """Train on a folder, a .zip, a table, a named set or a `Dataset`."""
+    """Train on a folder, a .zip, a table, a named set, a data set, or images with `labels`."""
     started = perf_counter()
     from torch import nn
 
@@ -47,9 +49,19 @@ def train(
 
     name, module = (None, model) if isinstance(model, nn.Module) else (model, None)
     given = {"model": name, "init": init, "epochs": epochs, "size": size, "seed": seed}
-    given["task"] = task
+    given |= {"task": task, "data.folds": folds}
     overrides = overrides_from(settings, data_settings, given)
-    return _run(Inputs(data, eval), recipe, overrides, module, out, resume, device, quiet, started)
+    return _run(
+        Inputs(data if labels is None else (data, labels), eval),
+        recipe,
+        overrides,
+        module,
+        out,
+        resume,
+        device,
+        quiet,
+        started,
+    )
 
 
 def pretrain(
@@ -125,9 +137,10 @@ def _run(
     started: float,
 ) -> Run:
     from neonate.devices import choose_device
+    from neonate.pipeline.folds import plan_with_folds
     from neonate.pipeline.opening import check_output
     from neonate.pipeline.running import run_job
-    from neonate.pipeline.settling import plan_job, pretraining_part
+    from neonate.pipeline.settling import pretraining_part
     from neonate.recipe.loading import load_recipe
     from neonate.runs.places import latest_unfinished, output_folder
     from neonate.runs.run import RECIPE
@@ -151,7 +164,8 @@ def _run(
 
     recipe, out = ranks.from_leader(recipe_and_folder)
     with silenced(quiet or not ranks.leads):
-        job = plan_job(recipe if inputs else pretraining_part(recipe), inputs, chosen, module)
+        recipe = recipe if inputs else pretraining_part(recipe)
+        job = plan_with_folds(recipe, inputs, chosen, module, out if resume else None)
         folders = inputs.folders if inputs else []
         folder = ranks.from_leader(lambda: output_folder(out, job.name, folders))
         return run_job(job, folder, resume, started)

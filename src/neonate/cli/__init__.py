@@ -8,11 +8,14 @@ import subprocess
 import sys
 from pathlib import Path
 
-from neonate.cli.commands import app
+from neonate.cli import commands, answers  # noqa: F401  # isort: skip
+from neonate.cli.app import app
 from neonate.console import say
 from neonate.errors import NeonateError
+from neonate.wording import as_command
 
 
+@as_command()
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe may not take every script.
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -40,3 +40,22 @@ Json = Annotated[bool, Option("--json", help="Print JSON.")]
 TrustCode = Annotated[
     bool, Option("--trust-code", help="Import the Python code that the run names.")
 ]
+Paths = Annotated[
+    list[Path], Argument(metavar="PATH...", help="Images, or folders or .zips of them.")
+]
+Csv = Annotated[Path | None, text("FILE", "Write a table.")]
+_FOR_PRINTING = ("as_json", "pairs")
+
+
+def keywords(options: dict[str, Any]) -> dict[str, Any]:
+    """A command's options as keywords for the function of the same name."""
+    given = {
+        name: value
+        for name, value in options.items()
+        if value is not None and name not in _FOR_PRINTING
+    }
+    if "settings" in given:
+        from neonate.recipe.loading import parse_settings
+
+        given["settings"] = parse_settings(given["settings"])
+    return given

@@ -15,6 +15,8 @@ from neonate.errors import InputError, some
 from neonate.recipe.schema import DataSettings
 from neonate.spec import ImageSpec
 
+HELD_OUT = "a held-out share"
+
 
 @dataclass(frozen=True)
 class Evaluation:

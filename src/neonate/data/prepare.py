@@ -7,13 +7,13 @@ import numpy as np
 
 from neonate.data.decoded_sets import decode_all
 from neonate.data.decoding import digest
-from neonate.data.evaluation import Evaluation, evaluation_of
+from neonate.data.evaluation import HELD_OUT, Evaluation, evaluation_of
 from neonate.data.families import Seen, conflicts
 from neonate.data.images import Images
 from neonate.data.items import Item
 from neonate.data.labels import names_in, strata
 from neonate.data.selection import Selection, check_labels
-from neonate.data.splits import hold_out, hold_out_shuffled, per_class
+from neonate.data.splits import fold_numbers, hold_out, hold_out_shuffled, per_class
 from neonate.data.survey import Survey
 from neonate.errors import InputError
 from neonate.recipe.schema import DataSettings
@@ -29,6 +29,7 @@ class Prepared:
     spec: ImageSpec
     signatures: np.ndarray  # Of the training images.
     kept_back: np.ndarray  # A mask of those that calibrate the model, and so do not teach it.
+    is_scored_by_folds: bool = False  # Its evaluation images are then its training images.
 
     @property
     def learned(self) -> Images:
@@ -77,21 +78,49 @@ def prepare(
     offered = train = survey.images.where(lambda item: item.split == "train")
     held = survey.images.where(lambda item: item.split == "eval")
     check_labels(listing.classes, train.items, listing.task)
-    if source is None:
+    if source is None and not settings.folds:
         mask = _held_out(train, listing.task, survey.seen, settings, seed)
         held, train = train.select(mask.nonzero()[0]), train.select((~mask).nonzero()[0])
     if settings.per_class:
         kinds = strata(train.labels, listing.task)
         train = train.select(per_class(kinds, settings.per_class, seed))
-    trained_on = survey.seen.union(*(item.identities for item in train.items))
-    source = source or "a held-out share"
-    evaluation = evaluation_of(held, source, listing, survey, trained_on, settings)
+    if settings.folds:
+        train, held, source = _folded(train, listing.task, settings, seed)
+    # The last run of folds takes its answers from the others.
+    by_folds = bool(settings.folds and not settings.fold)
+    learned = [] if by_folds else train.items
+    trained_on = survey.seen.union(*(item.identities for item in learned))
+    evaluation = evaluation_of(held, source or HELD_OUT, listing, survey, trained_on, settings)
     signatures, kept_back = survey.signatures_of(train), np.zeros(len(train), bool)
-    data = Prepared(listing.classes, listing.task, train, evaluation, spec, signatures, kept_back)
+    data = Prepared(
+        listing.classes, listing.task, train, evaluation, spec, signatures, kept_back, by_folds
+    )
     if not survey.has_deep(survey.images):
         return data
     levels = survey.levels_for(offered if settings.rules == 1 else train)
     return data.decoded_as(replace(spec, levels=levels))
+
+
+def _folded(
+    images: Images, reading: str, settings: DataSettings, seed: int
+) -> tuple[Images, Images, str]:
+    """The images to train on, those to score, and a name for the latter."""
+    assert settings.folds
+    numbers = 1 + fold_numbers(images.items, strata(images.labels, reading), settings.folds, seed)
+    if (filled := len(set(numbers))) < settings.folds:
+        raise InputError(
+            f"--folds is {settings.folds}, and there are only {filled} distinct images or groups."
+        )
+    if not settings.fold:
+        return images, images, f"{settings.folds} folds"
+    kept, held = (
+        images.select(np.flatnonzero((numbers == settings.fold) == side)) for side in (False, True)
+    )
+    if len(set(kept.labels)) < 2:
+        raise InputError(
+            "Without one of the folds, all images have one label. Add images or groups."
+        )
+    return kept, held, f"fold {settings.fold} of {settings.folds}"
 
 
 def _held_out(

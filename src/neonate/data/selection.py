@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from neonate.console import say
 from neonate.data.decoding import Shape, UnreadableError, describe
 from neonate.data.images import spread
 from neonate.data.items import Item, Listing
@@ -46,7 +47,16 @@ def select(
     training = with_wanted_classes(listing.split("train"), settings, reading)
     check_labels(names, training, reading)
     skipped, published = listing.skipped, listing.published
-    if evaluation is None:
+    held: list[Item]
+    if settings.folds:
+        if evaluation is not None:
+            raise InputError(
+                "--folds scores the training images. Leave it out, or leave out --eval."
+            )
+        if unused := evaluation_split(listing)[1]:
+            say(f"The folds leave {unused} alone. `neonate evaluate` scores it.")
+        held, source, published = [], None, False
+    elif evaluation is None:
         held, source = evaluation_split(listing)
     else:
         other = list_other_data(evaluation, settings, names, reading)

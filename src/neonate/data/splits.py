@@ -1,4 +1,4 @@
-"""Seeded choices of images: the held-out share, and K a class."""
+"""Seeded choices of images: the held-out share, folds, and K a class."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -31,10 +31,6 @@ def hold_out(
     held: Counter[str] = Counter()
     mask = np.zeros(len(items), dtype=bool)
 
-    def place(family: list[int]) -> str:
-        name = min(items[index].group or items[index].pixel_hash for index in family)
-        return digest(ascii((seed, name)).encode())
-
     def take_if(is_wanted: Callable[[Counter[str]], bool], family: list[int]) -> None:
         counts = Counter(strata[index] for index in family)
         after = {name: held[name] + count for name, count in counts.items()}
@@ -43,14 +39,29 @@ def hold_out(
             held.update(counts)
             mask[family] = True
 
-    families = connected([item.identities for item in items])
-    queue = sorted((each for each in families if all(may_go(items[i]) for i in each)), key=place)
+    queue = [each for each in _queued(items, seed) if all(may_go(items[index]) for index in each)]
     for family in queue:
         take_if(lambda counts: _brings_nearer(counts, held, wanted), family)
     # A stratum that is still without an image gets the smallest family that has one.
     for family in sorted(queue, key=len):
         take_if(lambda counts: not all(held[name] for name in counts), family)
     return mask
+
+
+def fold_numbers(
+    items: Sequence[Item], strata: Sequence[str], folds: int, seed: object
+) -> np.ndarray:
+    """Each item's fold, from 0. Copies and groups stay whole, and each stratum is spread evenly."""
+    numbers, sizes = np.zeros(len(items), int), np.zeros(folds, int)
+    held: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(folds, int))
+    for family in sorted(_queued(items, seed), key=len, reverse=True):
+        counts = Counter(strata[index] for index in family)
+        crowding = np.sum([count * held[name] for name, count in counts.items()], axis=0)
+        numbers[family] = fold = np.lexsort((sizes, crowding))[0]
+        sizes[fold] += len(family)
+        for name, count in counts.items():
+            held[name][fold] += count
+    return numbers
 
 
 def hold_out_shuffled(items: Sequence[Item], share: float, seed: int) -> np.ndarray:
@@ -77,6 +88,16 @@ def per_class(strata: Sequence[str], count: int, seed: int) -> list[int]:
     for index in np.random.default_rng([seed, _PER_CLASS]).permutation(len(strata)).tolist():
         members[strata[index]].append(index)
     return sorted(index for indices in members.values() for index in indices[:count])
+
+
+def _queued(items: Sequence[Item], seed: object) -> list[list[int]]:
+    """The families of copies and groups, in an order that the seed and their content fix."""
+
+    def place(family: list[int]) -> str:
+        name = min(items[index].group or items[index].pixel_hash for index in family)
+        return digest(ascii((seed, name)).encode())
+
+    return sorted(connected([item.identities for item in items]), key=place)
 
 
 def _brings_nearer(counts: Counter[str], held: Counter[str], wanted: dict[str, float]) -> bool:

@@ -9,6 +9,8 @@ from neonate.development.growth import children_with_parameters
 from neonate.development.retina import grey
 from neonate.errors import InputError
 
+_ENOUGH_WEIGHTS, _MOST_FRESH_KURTOSIS = 2000, 4  # A normal distribution has 3.
+
 
 class Backbone(nn.Module):
     """Takes images with values from 0 to 1. `forward` gives a vector for each."""
@@ -22,6 +24,13 @@ class Backbone(nn.Module):
 
     def blocks(self) -> list[nn.Module]:
         raise NotImplementedError
+
+    def describing_layers(self) -> list[nn.Module]:
+        """Those whose outputs tell what kind of image this is, whatever its label."""
+        layers: list[nn.Module] = [each for each in self.modules() if isinstance(each, nn.Conv2d)]
+        if len(layers) < 4:  # A transformer's one convolution sees too little.
+            return [*layers[:1], self]
+        return [layers[len(layers) // 4], layers[len(layers) // 2]]
 
     def first_filters(self) -> Tensor | None:
         """(filters, channels, height, width): what the first learned layer looks for."""
@@ -76,3 +85,23 @@ def first_convolution(model: nn.Module) -> nn.Conv2d | None:
 
 def widened(channels: int, width: float) -> int:
     return max(4, round(channels * width / 4) * 4)
+
+
+def looks_trained(module: nn.Module) -> bool:
+    """Fresh weights are uniform or normal, and a fresh normalisation scales all channels alike."""
+    for layer in module.modules():
+        weight = getattr(layer, "weight", None)
+        if not isinstance(weight, nn.Parameter) or isinstance(weight, nn.UninitializedParameter):
+            continue
+        values = weight.detach().flatten().double()
+        spread = (values - values.mean()).square()
+        if "Norm" in type(layer).__name__ and spread.any():
+            return True
+        has_tails = spread.square().mean() > _MOST_FRESH_KURTOSIS * spread.mean().square()
+        if (
+            len(values) >= _ENOUGH_WEIGHTS
+            and has_tails
+            and values.count_nonzero() > len(values) / 2
+        ):
+            return True
+    return False

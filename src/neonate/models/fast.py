@@ -139,6 +139,9 @@ class FastNetwork(Backbone):
     def blocks(self) -> list[nn.Module]:
         return list(self.groups)
 
+    def describing_layers(self) -> list[nn.Module]:
+        return self.blocks()[:2]
+
     def first_filters(self) -> Tensor:
         """The first convolution as seen through the stem, taken as linear."""
         return F.conv_transpose2d(

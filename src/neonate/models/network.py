@@ -32,7 +32,7 @@ class Architecture:
     colours: tuple[int, ...] = (1, 2, 3)
 
     def build(
-        self, spec: ImageSpec, module: nn.Module | None = None, imagenet: bool = False
+        self, spec: ImageSpec, module: nn.Module | None = None, pretrained: bool = False
     ) -> Backbone:
         if module is not None or is_plugin(self.model):
             return OwnModule(plugin(self.model)() if module is None else module)
@@ -49,7 +49,7 @@ class Architecture:
             return DptNetwork(spec.channels, self.width)
         from neonate.models.timm_models import TimmBackbone
 
-        return TimmBackbone(self.model, spec, self.width, self.form, imagenet)
+        return TimmBackbone(self.model, spec, self.width, self.form, pretrained)
 
 
 class Network(nn.Module):
@@ -61,9 +61,11 @@ class Network(nn.Module):
         """`flips` says how each image was flipped; by default, not at all."""
         if flips is None:
             flips = torch.zeros(images.shape[0], dtype=torch.int64, device=images.device)
+        return self.head(self.features(images), flips).float()
+
+    def features(self, images: Tensor) -> Tensor:
         images = images.contiguous(memory_format=self.backbone.memory_format)
-        features = self.backbone.maps(images) if self.reads_maps else self.backbone(images)
-        return self.head(features, flips).float()
+        return self.backbone.maps(images) if self.reads_maps else self.backbone(images)
 
     def place(self, device: torch.device) -> "Network":
         if device.type == "mps":  # Its BatchNorm's gradient is wrong for channels-last maps.

@@ -1,5 +1,6 @@
 """timm's architectures as backbones, with small-image forms and growth for the papers."""
 
+import re
 from typing import Any
 
 import timm
@@ -33,7 +34,9 @@ class TimmBackbone(Backbone):
 
     def maps(self, images: Tensor) -> Tensor:
         maps = self.model.forward_features(self.normalize(images))
-        return maps if maps.ndim == 4 else super().maps(images)
+        if maps.ndim != 4:
+            return super().maps(images)
+        return maps.movedim(-1, 1) if getattr(self.model, "output_fmt", "") == "NHWC" else maps
 
     def forward(self, images: Tensor) -> Tensor:
         return self.model(self.normalize(images))
@@ -51,10 +54,29 @@ class TimmBackbone(Backbone):
         ]
 
 
-def fixed_side(name: str) -> int | None:
-    """The one input size of a model such as a vision transformer."""
-    config = _config(name)
-    return config.input_size[-1] if config and config.fixed_input_size else None
+def fixed_side(name: str, wanted: int = 0) -> int | None:
+    """The one input size of a model such as a vision transformer.
+
+    One without windows can be built for any number of patches, and gets the nearest to `wanted`.
+    """
+    if not ((config := _config(name)) and config.fixed_input_size):
+        return None
+    if wanted and (patch := re.search(r"patch(\d+)", name)) and "window" not in name:
+        return int(patch[1]) * max(7, round(wanted / int(patch[1])))
+    return config.input_size[-1]
+
+
+def tag_and_licence(name: str) -> tuple[str, str]:
+    """The model's name with the tag of its weights, and their licence as timm gives it."""
+    if not ((config := _config(name)) and config.has_weights):
+        raise InputError(
+            f"timm has no weights for '{name}'. {suggest(name, timm.list_pretrained())}"
+        )
+    architecture = name.partition(".")[0]
+    return (
+        f"{architecture}.{config.tag}" if config.tag else architecture,
+        config.license or "not stated",
+    )
 
 
 def _config(name: str) -> Any:
@@ -88,7 +110,7 @@ def _create(name: str, spec: ImageSpec, width: float, pretrained: bool) -> Any:
     except Exception as error:  # The hub's client raises kinds of its own.
         if not pretrained:
             raise
-        raise InputError(f"Could not get ImageNet weights for '{name}': {error}") from error
+        raise InputError(f"Could not get the weights for '{name}': {error}") from error
 
 
 def _make_small(model: Any, name: str) -> None:

@@ -5,15 +5,20 @@ from time import perf_counter
 from typing import Any
 
 import torch
+from torch import Tensor
 
 import neonate
+from neonate.data.families import connected
+from neonate.data.images import Images, spread
 from neonate.devices import hardware
 from neonate.files import write_csv, write_sealed, write_text
 from neonate.models.network import Network
+from neonate.pipeline.folds import OutOfFold
 from neonate.pipeline.image_table import write_image_table
 from neonate.pipeline.job import Job
 from neonate.runs import run as files
 from neonate.runs.classifier import Classifier
+from neonate.runs.familiarity import MOST_IMAGES, Familiarity
 from neonate.runs.run import Run
 from neonate.runs.scores import score
 from neonate.runs.seen import save_seen
@@ -24,7 +29,13 @@ from neonate.version import code_hash
 
 
 def finish(
-    run: Run, job: Job, network: Network, record: Record, ranks: Ranks, started: float
+    run: Run,
+    job: Job,
+    network: Network,
+    record: Record,
+    held: OutOfFold | None,
+    ranks: Ranks,
+    started: float,
 ) -> None:
     """Weights first, and last of all the summary, which marks the run as finished."""
     from neonate.report.run_page import run_page
@@ -33,17 +44,17 @@ def finish(
     run.save_weights(record.filters, files.FILTERS)
     for task, examples in record.examples.items():
         run.save_examples(task, examples)
-    config = job.config
+    config, classifier = job.config, None
     answers: list[Answer] = []
     if job.data is None:
         summary = _last_scores(job, record)
     else:
         classifier = Classifier(network, config, job.device)
-        if calibration := job.data.calibration:
-            outputs = torch.cat(list(classifier.outputs_for(calibration)))
-            classifier.task.calibrate(outputs, calibration.labels)
-            config["task_settings"] = classifier.task.settings()
-        summary, answers = _scores(job, classifier, config)
+        _calibrate(classifier, job, held.evidence if held else record.evidence)
+        config["task_settings"] = classifier.task.settings()
+        classifier.familiarity = _familiarity(classifier, job.data.learned)
+        run.save_weights(classifier.familiarity.state_dict(), files.FAMILIARITY)
+        summary, answers = _scores(job, classifier, config, held)
         metric = classifier.task.metric.key
         record.rows[-1][f"eval_{metric}"] = summary[metric]
         write_image_table(run, job.data, list(map(classifier.task.cells, answers)))
@@ -52,12 +63,31 @@ def finish(
     save_seen(run, job.start.trained_on, job.data.signatures if job.data else None)
     run.seal(config)
     summary |= _circumstances(job, record, ranks)
-    page = run_page(job.name, job.recipe, job.plans, job.data, record, summary, answers)
+    # With folds, the mistakes are other models', which this one cannot explain.
+    explainer = None if held else classifier
+    page = run_page(job.name, job.recipe, job.plans, job.data, record, summary, answers, explainer)
     write_text(run / files.REPORT, page)
     write_sealed(
         run / files.SUMMARY, summary | {"total_seconds": round(perf_counter() - started, 3)}
     )
     (run / files.CHECKPOINT).unlink(missing_ok=True)
+
+
+def _calibrate(classifier: Classifier, job: Job, evidence: Tensor | None) -> None:
+    assert job.data is not None
+    if images := job.data.calibration:
+        evidence = classifier.task.evidence(classifier.outputs_for(images), images.labels)
+    if job.recipe.calibrate or not classifier.task.picks_largest:
+        classifier.task.calibrate(evidence)
+
+
+def _familiarity(classifier: Classifier, images: Images) -> Familiarity:
+    images = images.select(spread(len(images), MOST_IMAGES))
+    families = torch.zeros(len(images), dtype=torch.int64)
+    for number, family in enumerate(connected([item.identities for item in images.items])):
+        families[family] = number
+    descriptions = classifier.applied_to(images, classifier.model.descriptions)
+    return Familiarity.fit(descriptions, families).to(classifier.device)
 
 
 def _last_scores(job: Job, record: Record) -> dict[str, Any]:
@@ -73,19 +103,25 @@ def _last_scores(job: Job, record: Record) -> dict[str, Any]:
 
 
 def _scores(
-    job: Job, classifier: Classifier, config: dict[str, Any]
+    job: Job, classifier: Classifier, config: dict[str, Any], held: OutOfFold | None
 ) -> tuple[dict[str, Any], list[Answer]]:
     assert job.data is not None
     evaluation, task = job.data.evaluation, classifier.task
-    answers = classifier.answers_for(evaluation.images)
+    answers = (
+        [held.answers[item.path] for item in evaluation.images.items]
+        if held
+        else classifier.answers_for(evaluation.images)
+    )
     summary = one_view = score(evaluation, task, answers)
-    if job.recipe.views > 1:
+    if job.recipe.views > 1 and not held:
         plain = Classifier(classifier.model.network, config | {"views": 1}, job.device)
         one_view = score(evaluation, task, plain.answers_for(evaluation.images))
-    summary[f"single_view_{task.metric.key}"] = one_view[task.metric.key]
+    if job.recipe.views == 1 or not held:
+        summary[f"single_view_{task.metric.key}"] = one_view[task.metric.key]
+    summary["folds"] = len(job.folds)
     summary["train_images"] = len(job.data.train)
     summary["calibration_images"] = len(job.data.calibration)
-    both = [*job.data.train.items, *evaluation.images.items, *evaluation.left_out]
+    both = job.data.train.items + ([] if held else evaluation.images.items + evaluation.left_out)
     summary["copies"] = len(both) - len({item.picture for item in both})
     counts = job.data.counts(job.data.train)
     for name, each in summary.get("per_class", {}).items():

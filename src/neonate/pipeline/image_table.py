@@ -19,6 +19,8 @@ def image_rows(data: Prepared | None) -> list[dict[str, Any]]:
         "eval": evaluation.images.items,
         "left out": evaluation.left_out,
     }
+    if data.is_scored_by_folds:
+        splits = {"train": splits["train"]}
     return [
         {column: getattr(item, column, None) for column in _COLUMNS} | {"split": split}
         for split, items in splits.items()
@@ -31,7 +33,10 @@ def write_image_table(
 ) -> None:
     """`predictions` are a task's cells for the evaluation images."""
     rows = image_rows(data)
-    for row, cells in zip((r for r in rows if r["split"] == "eval"), predictions, strict=False):
+    scored = data.evaluation.images.items if data else []
+    by_path = {row["path"]: row for row in rows if row["split"] != "left out"}
+    for item, cells in zip(scored, predictions, strict=False):
+        row = by_path[item.path]
         row["prediction"] = next(iter(cells.values()))
         if "probability" in cells:
             row["probability"] = round(cells["probability"], 4)

@@ -26,8 +26,9 @@ class Inputs:
 
     @property
     def name(self) -> str:
-        is_path = isinstance(self.data, str | PathLike)
-        return Path(self.data).resolve().stem if is_path else type(self.data).__name__
+        if isinstance(self.data, str | PathLike):
+            return Path(self.data).resolve().stem
+        return "images" if isinstance(self.data, tuple) else type(self.data).__name__
 
     @property
     def folders(self) -> list[Path]:
@@ -41,7 +42,7 @@ class Inputs:
 
     def select(self, recipe: Recipe) -> Selection:
         settings, reading = recipe.data, reading_for(recipe)
-        key = settings.changed(per_class=None), reading
+        key = settings.changed(per_class=None, fold=None), reading
         if key not in self._selections:
             self._selections[key] = select(self.data, self.evaluation, settings, reading)
         return self._selections[key]

@@ -1,13 +1,14 @@
 """A run with every setting settled and every check made, before anything is trained."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import torch
+from torch import nn
 
 from neonate.data.prepare import Prepared
 from neonate.models.backbone import Backbone
-from neonate.models.network import Architecture
+from neonate.models.network import OWN_MODULE, Architecture
 from neonate.recipe.settled import SettledRecipe
 from neonate.runs.classifier import preprocessing_of
 from neonate.runs.formats import FORMAT
@@ -27,10 +28,18 @@ class Job:
     start: Start
     start_hash: str | None
     plans: list[Plan]
+    folds: list["Job"] = field(default_factory=list)  # The runs that give this one its score.
+
+    @property
+    def own_module(self) -> nn.Module | None:
+        """The caller's, which no file can rebuild."""
+        return self.backbone.get_submodule("module") if self.recipe.model == OWN_MODULE else None
 
     @property
     def flops(self) -> int:
-        return sum(sum(plan.flops) for plan in self.plans)
+        return sum(sum(plan.flops) + plan.fitting_flops for plan in self.plans) + sum(
+            each.flops for each in self.folds
+        )
 
     @property
     def config(self) -> dict[str, Any]:

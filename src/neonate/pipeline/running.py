@@ -5,9 +5,10 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
-from neonate.console import say
+from neonate.console import say, silenced
 from neonate.errors import resumable
 from neonate.pipeline.finishing import finish
+from neonate.pipeline.folds import OutOfFold, fold_folder, out_of_fold
 from neonate.pipeline.job import Job
 from neonate.pipeline.opening import check_output, open_run
 from neonate.report.board import tensorboard
@@ -29,6 +30,8 @@ def run_job(job: Job, folder: Path, resume: bool, started: float | None = None) 
         if ranks.leads:
             check_output(folder, resume)
             open_run(run, job)
+            for number, fold in enumerate(job.folds, 1):  # So that resuming finds their recipes.
+                open_run(Run(fold_folder(folder, number)), fold)
         if ranks.from_leader(lambda: run.is_finished):
             say(f"'{run}' is already finished.")
             weights = ranks.from_leader(lambda: backbone_weights(run))
@@ -36,12 +39,13 @@ def run_job(job: Job, folder: Path, resume: bool, started: float | None = None) 
             (run / files.CHECKPOINT).unlink(missing_ok=True)
             return run
         say(job_description(job.recipe, job.plans, job.data, job.device))
+        held = _run_folds(job, folder, ranks)
         # Another machine may not have the folder, and a slow rank might read a newer file.
         if checkpoint := ranks.from_leader(run.checkpoint):
             checkpoint = upgraded_checkpoint(checkpoint, [plan.task.name for plan in job.plans])
             say(f"Resuming after step {checkpoint['record']['step']}.")
             started -= checkpoint["total_seconds"]
-        elif resume:
+        elif resume and not job.folds:
             say(f"There is no checkpoint in '{run}', so this run starts from its beginning.")
 
         def save(content: dict[str, Any]) -> None:
@@ -52,7 +56,16 @@ def run_job(job: Job, folder: Path, resume: bool, started: float | None = None) 
                 job.recipe, job.plans, job.backbone, job.device, ranks, checkpoint, save, log
             )
             if ranks.leads:
-                finish(run, job, network, record, ranks, started)
+                finish(run, job, network, record, held, ranks, started)
                 log(record.rows)
         ranks.from_leader(lambda: None)
     return run
+
+
+def _run_folds(job: Job, folder: Path, ranks: Ranks) -> OutOfFold | None:
+    runs = []
+    for number, fold in enumerate(job.folds, 1):
+        say(f"Fold {number} of {len(job.folds)}.")
+        with silenced(messages_only=True):
+            runs.append(run_job(fold, fold_folder(folder, number), resume=True))
+    return out_of_fold(job.folds, runs) if runs and ranks.leads else None

@@ -1,6 +1,7 @@
 """From a recipe as written to a job, in one pass: each choice uses only those before it."""
 
 from dataclasses import replace
+from functools import partial
 from importlib.util import find_spec
 from typing import Literal
 
@@ -14,10 +15,11 @@ from neonate.devices import has_bf16, keep_freed_memory
 from neonate.errors import InputError, missing_extra
 from neonate.models.backbone import Backbone
 from neonate.models.network import OWN_MODULE, Architecture
+from neonate.pipeline.fine_tuning import gains_by_fine_tuning, head_alone
 from neonate.pipeline.inputs import Inputs
 from neonate.pipeline.job import Job
 from neonate.pipeline.sizing import View, settle_view
-from neonate.recipe.defaults import settle_phase
+from neonate.recipe.defaults import Weights, settle_phase
 from neonate.recipe.schema import Phase, Recipe
 from neonate.recipe.settled import SettledPhase, SettledRecipe
 from neonate.runs.start import Start, choose_start, weights_hash
@@ -25,6 +27,7 @@ from neonate.tasks import task_named
 from neonate.training.dry_run import features_if_possible, gives_outputs
 from neonate.training.plan import plan_phase
 from neonate.training.pools import Pools, task_name
+from neonate.training.ranks import Ranks
 
 _MOST_CORRECTIONS = 10_000  # The head learns one for each flip and class.
 
@@ -46,7 +49,7 @@ def plan_job(
     """Without `inputs`, every phase must have generated images."""
     keep_freed_memory()
     _check_request(recipe, inputs, module)
-    start = choose_start(recipe if module is None else recipe.changed(model=OWN_MODULE))
+    start = choose_start(recipe if module is None else recipe.changed(model=OWN_MODULE), module)
     view, data = settle_view(recipe, start, inputs.select(recipe) if inputs else None)
     seen_spec, network = view.spec, view.network
     spec = seen_spec.at(seen_spec.size.times(recipe.margin))
@@ -54,7 +57,7 @@ def plan_job(
 
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(recipe.seed)
-        backbone = architecture.build(seen_spec, module, imagenet=start.init == "imagenet")
+        backbone = architecture.build(seen_spec, module, start.is_from_timm)
         start.load_into(backbone, spec.channels)
         start_hash = None if start.init == "none" else weights_hash(backbone)
         pools = [Pools(recipe, index, spec, data, device) for index in range(len(recipe.phases))]
@@ -73,6 +76,11 @@ def plan_job(
             "phases": phases,
         }
         settled = SettledRecipe.model_validate(dict(recipe) | choices)
+        if data and recipe.phases[-1].epochs == "auto" and [x.head for x in phases] == ["fitted"]:
+            trial = partial(gains_by_fine_tuning, settled, data, spec, backbone, device)
+            if not Ranks.join(device).from_leader(trial):
+                settled = settled.changed(phases=(head_alone(phases[0]),))
+                pools = [Pools(settled, 0, spec, data, device)]
         plans = [
             plan_phase(settled, index, each, backbone, device) for index, each in enumerate(pools)
         ]
@@ -110,17 +118,21 @@ def _settle_phase(
     data: Prepared | None,
 ) -> SettledPhase:
     """Add to the recipe's own rules what depends on the images and on what this model can take."""
-    spec, has_weights = view.spec, start.init != "none" or index > 0
-    if has_weights and not index and phase.schedule.stages[0].scratch_only:
+    spec, is_foreign = view.spec, start.is_from_timm or start.init == "module"
+    is_delicate = is_foreign and not any(isinstance(x, nn.BatchNorm2d) for x in backbone.modules())
+    weights = Weights(start.init != "none" or index > 0, is_foreign, is_delicate)
+    if weights.are_trained and not index and phase.schedule.stages[0].scratch_only:
         say("From weights, the recipe's early stages are passed over. --init none has them.")
     features = features_if_possible(backbone, spec)
     flip: str = phase.augment.flip
-    if phase.augment.tell_head and gives_outputs(backbone, features, pools.task.outputs):
+    needs_no_head = phase.head != "fitted" and gives_outputs(backbone, features, pools.task.outputs)
+    phase = phase.changed(head="random") if needs_no_head else phase
+    if phase.augment.tell_head and needs_no_head:
         flip = "none"  # There is no head to tell, so a flip is not safe.
     elif flip == "auto":
         flip = _flips_for(data, pools) if data and phase.source == "given" else "mirror"
     settled = settle_phase(
-        phase, start.model, has_weights, pools.count, spec.size, flip, view.enlargement
+        phase, start.model, weights, pools.count, spec.size, flip, view.enlargement
     )
     settled = settled.changed(task=task_name(phase, data))
 

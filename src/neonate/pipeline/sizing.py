@@ -23,7 +23,7 @@ from neonate.tasks import label_task_named
 from neonate.training.pools import task_name
 
 _LARGEST_AUTO_SIDE = 640
-_LEAST_WORTHWHILE, _FOR_PARTS = 1.5, 2.0  # Enlargements of the sides.
+_LEAST_WORTHWHILE = 1.5  # Enlargement of the sides.
 
 
 class View(NamedTuple):
@@ -48,28 +48,29 @@ def settle_view(
     stored = spec.at(spec.size.times(recipe.margin))
     data = prepare(selection, stored, recipe.data, recipe.seed, start.trained_on)
     task = label_task_named(task_name(recipe.phases[-1], data))
-    data = data.keeping_back(task.calibration_images(len(data.train)), recipe.seed)
+    if not recipe.data.folds:  # Folds give better evidence, at no cost in images.
+        data = data.keeping_back(task.calibration_images(len(data.train)), recipe.seed)
     trials, factor = Trials(data), 1.0
     if start.network.colours == "auto" and spec.channels != PICTURE_CHANNELS:
         colours = trials.colours()
     if _size_is_free(recipe, start):
-        room = min(typical_side(selection.shapes), _LARGEST_AUTO_SIDE) / spec.size.area**0.5
-        factor = trials.enlargement(room, colours)
-        if task.names_parts and room >= _LEAST_WORTHWHILE:
-            factor = max(factor, min(room, _FOR_PARTS))
+        side, native = spec.size.area**0.5, typical_side(selection.shapes)
+        factor = trials.enlargement(min(native, _LARGEST_AUTO_SIDE) / side, colours)
+        if (wanted := min(native, task.least_side) / side) >= _LEAST_WORTHWHILE:
+            factor = max(factor, wanted)
     size = Size(*(8 * round(factor * side / 8) for side in spec.size)) if factor > 1 else spec.size
     if factor > 1:
         data = data.decoded_as(data.spec.at(size.times(recipe.margin)))
-    network = settle_network(start.network, size, colours, factor > 1)
+    network = settle_network(start.network, size, colours, factor > 1 or task.pools_every_group)
     return View(data.spec.at(size), network, factor), data
 
 
 def first_spec(recipe: Recipe, start: Start, shapes: Sequence[Shape]) -> ImageSpec:
     """What the network takes. `shapes` are those of a sample of the training images."""
     generates = _generates(recipe)
-    size = given_size(recipe, start)
+    side = auto_side(start.model, start.network, start.is_from_timm, typical_side(shapes))
+    size = given_size(recipe, start, side)
     if size is None:
-        side = auto_side(start.model, start.network, start.init, typical_side(shapes))
         stays_square = generates or is_users(start.model)
         size = in_usual_proportions(side, () if stays_square else shapes)
     channels = usual_channels(shapes) if recipe.channels == "auto" else recipe.channels
@@ -81,13 +82,13 @@ def first_spec(recipe: Recipe, start: Start, shapes: Sequence[Shape]) -> ImageSp
     return ImageSpec(channels, *size)
 
 
-def given_size(recipe: Recipe, start: Start) -> Size | None:
-    """The size that the recipe names, or the only one that the model takes."""
+def given_size(recipe: Recipe, start: Start, wanted_side: int = 0) -> Size | None:
+    """The size that the recipe names, or the nearest that a model of one size can be built for."""
     fixed = None
     if start.model not in OUR_MODELS and not is_users(start.model):
         from neonate.models.timm_models import fixed_side
 
-        fixed = fixed_side(start.model)
+        fixed = fixed_side(start.model, wanted_side if start.is_from_timm else 0)
     written = fixed if recipe.size == "auto" else recipe.size
     return None if written is None else Size.parse(written)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from math import ceil
 from statistics import median, mode
-from typing import Any
+from typing import Any, NamedTuple
 
 from neonate.models.network import is_users
 from neonate.recipe.schema import NetworkSettings, Optimizer, Phase, Settings
@@ -20,6 +20,7 @@ _MUON_RATES = {
 }
 _OTHER_RATES = {"sgd": 0.1, "adam": 0.001}
 _LEAST_STRETCH, _MOST_STRETCH, _LEAST_SHORT_SIDE = 1.15, 32, 32
+_FOREIGN_THRIFT, _DELICATE = 3, 10  # They divide the epochs and batch size, and the rates.
 _MOST_BATCH_PIXELS = 2**22
 GENERATED_SIDE = 64  # Stands in for the typical side of the images when all are generated.
 
@@ -46,11 +47,11 @@ def in_usual_proportions(side: float, shapes: Sequence[Shape]) -> Size:
     return Size(short, long) if ratio > 1 else Size(long, short)
 
 
-def auto_side(model: str, network: NetworkSettings, init: str, typical_side: float) -> int:
+def auto_side(model: str, network: NetworkSettings, is_from_timm: bool, typical_side: float) -> int:
     if is_users(model):
         return min(max(8, round(typical_side)), 256)
-    if init == "imagenet":
-        least, most = 128, 128
+    if is_from_timm:
+        least, most = 128, 160
     elif model == "fast":
         # The stem's usual stride of 2 does best on 64 px or more, even if that means enlarging.
         least, most = (32, 40) if network.stride == 1 or typical_side < 24 else (64, 80)
@@ -62,16 +63,24 @@ def auto_side(model: str, network: NetworkSettings, init: str, typical_side: flo
 
 
 def settle_network(
-    network: NetworkSettings, size: Size, colours: tuple[int, ...], seeks_detail: bool
+    network: NetworkSettings, size: Size, colours: tuple[int, ...], pools_every: bool
 ) -> SettledNetwork:
-    stride, pool = 1 if size.area < 48**2 else 2, "every" if seeks_detail else "last"
+    stride, pool = 1 if size.area < 48**2 else 2, "every" if pools_every else "last"
     return SettledNetwork(**_with_rules(network, stride=stride, pool=pool, colours=colours))
+
+
+class Weights(NamedTuple):
+    """What a phase starts from."""
+
+    are_trained: bool = False
+    are_foreign: bool = False  # Trained by others, on photographs: they have much to lose.
+    are_delicate: bool = False  # Without BatchNorm, a usual rate ruins them.
 
 
 def settle_phase(
     phase: Phase,
     model: str,
-    has_weights: bool,
+    weights: Weights,
     images: int,
     size: Size,
     flip: str,
@@ -79,16 +88,20 @@ def settle_phase(
 ) -> SettledPhase:
     """`images` is the number that the phase has to train on, and `flip` what suits them."""
     stages = phase.schedule.stages
-    if has_weights and stages[0].scratch_only:
+    if weights.are_trained and stages[0].scratch_only:
         first, *rest = (stage for stage in stages if not stage.scratch_only)
         stages = (replace(first, fade=0.0), *rest)  # Trained layers need not fade in again.
-    # Enlarged images are dear, so they take as many steps as usual in smaller batches.
-    epochs = float(ceil(_auto_epochs(images, has_weights) / enlargement**1.5))
-    batch_size = 8 * ceil(_auto_batch_size(images) / enlargement**1.5 / 8)
+    # Large images and models are dear, so they take as many steps as usual in smaller batches.
+    thrift = enlargement**1.5 * (_FOREIGN_THRIFT if weights.are_foreign else 1)
+    epochs = float(ceil(_auto_epochs(images, weights.are_trained) / thrift))
+    batch_size = 8 * ceil(_auto_batch_size(images) / thrift / 8)
     batch_size = min(batch_size, max(2, _MOST_BATCH_PIXELS // size.area))
-    values = _with_rules(phase, epochs=epochs, batch_size=batch_size)
+    can_be_fitted = weights.are_foreign and phase.source == "given" and not phase.hidden
+    values = _with_rules(
+        phase, epochs=epochs, batch_size=batch_size, head="fitted" if can_be_fitted else "random"
+    )
     values["batch_size"] = min(values["batch_size"], images)
-    values["optimizer"] = _settle_optimizer(phase.optimizer, model, has_weights)
+    values["optimizer"] = _settle_optimizer(phase.optimizer, model, weights)
     values["augment"] = SettledAugment.model_validate(dict(phase.augment) | {"flip": flip})
     values["schedule"] = replace(phase.schedule, stages=stages)
     return SettledPhase(**values)
@@ -110,16 +123,18 @@ def _auto_batch_size(images: int) -> int:
     return 32 if images < 500 else 64 if images < 2000 else 128 if images < 20_000 else 256
 
 
-def _settle_optimizer(optimizer: Optimizer, model: str, has_weights: bool) -> SettledOptimizer:
-    lr, head_lr, bias_lr = _MUON_RATES[
-        "fast" if model == "fast" else "other", "weights" if has_weights else "scratch"
-    ]
+def _settle_optimizer(optimizer: Optimizer, model: str, weights: Weights) -> SettledOptimizer:
+    kind, gentleness = (
+        "fast" if model == "fast" else "other",
+        _DELICATE if weights.are_delicate else 1,
+    )
+    lr, head_lr, bias_lr = _MUON_RATES[kind, "weights" if weights.are_trained else "scratch"]
     rules = {
-        "lr": lr,
+        "lr": lr / gentleness,
         "head_lr": head_lr,
-        "bias_lr": bias_lr,
-        "momentum": 0.85 if has_weights else 0.6,
+        "bias_lr": bias_lr / gentleness,
+        "momentum": 0.85 if weights.are_trained else 0.6,
     }
     if optimizer.name != "muon":
-        rules = {"lr": _OTHER_RATES[optimizer.name], "momentum": 0.9}
+        rules = {"lr": _OTHER_RATES[optimizer.name] / gentleness, "momentum": 0.9}
     return SettledOptimizer(**_with_rules(optimizer, **rules))

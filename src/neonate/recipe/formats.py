@@ -20,10 +20,11 @@ def upgraded_recipe(table: dict[str, Any], path: Path) -> dict[str, Any]:
     if version not in range(1, FORMAT + 1):
         raise InputError(f"Recipe '{path}' is of format {version}. Upgrade neonate to read it.")
     if version == 1:
-        table.setdefault("channels", 3)
+        table = {"channels": 3, "calibrate": False} | table
         for name, implied in _IMPLIED_BY_FORMAT_1.items():
             if isinstance(written := table.get(name, {}), dict):
                 table[name] = implied | written
+        table.setdefault("head", "random")
         if table.get("init") == "developmental":
             table["init"] = "developmental-1"
     return table

@@ -47,6 +47,8 @@ class NetworkSettings(Settings):
 class DataSettings(Settings):
     per_class: Count | None = None
     holdout: Annotated[float, Field(gt=0, lt=1)] = 0.2
+    folds: Annotated[int, Field(ge=2, le=100)] | None = None  # Score every image, then learn all.
+    fold: Count | None = None  # Set by such a run for each of its parts: the one that is scored.
     classes: tuple[str, ...] | None = None
     label_pattern: str | None = None
     group_pattern: str | None = None
@@ -55,6 +57,12 @@ class DataSettings(Settings):
     copies: Literal["near", "exact"] = "near"  # Which are kept on one side of a split.
     rules: Literal[1, 2] = 2  # For the split, the order of classes and the scale. 1 is format 1's.
     edges: str | None = None  # A folder in BIPED's layout, for phases that learn edges.
+
+    @model_validator(mode="after")
+    def _fold_exists(self) -> Self:
+        if self.fold and self.fold > (self.folds or 0):
+            raise ValueError("fold must be at most folds")
+        return self
 
     @field_validator("label_pattern", "group_pattern")
     @classmethod
@@ -117,7 +125,8 @@ class Phase(Settings):
     name: str = "train"
     source: str = "given"  # Or "shapes", "scenes", or the `module:name` of a generator.
     task: str = "auto"  # What the labels call for; for generated images, "classes".
-    epochs: Positive | Auto = "auto"
+    epochs: Annotated[float, Field(ge=0)] | Auto = "auto"
+    head: Literal["random", "fitted", "auto"] = "auto"  # "fitted" to the frozen features, first.
     batch_size: Annotated[int, Field(ge=2)] | Auto = "auto"
     label_smoothing: Fraction = 0.0
     balance: Share = 0.0  # 0 draws classes as often as they occur, 1 draws them equally.
@@ -147,18 +156,22 @@ class Phase(Settings):
     def _source_fits(self) -> Self:
         if self.source != "given" and (self.focus < 1 or self.recall or self.balance):
             raise ValueError("focus, recall and balance need source 'given'")
+        if self.head == "fitted" and (self.source != "given" or self.hidden):
+            raise ValueError("a fitted head needs source 'given', and no hidden layers")
         return self
 
 
 class Recipe(Settings):
     description: str = ""
     model: str = "fast"
-    init: str = "none"  # "none", "developmental[-VERSION]", "imagenet", "auto" or a run.
+    # "none", "developmental[-VERSION]", "imagenet", "timm/NAME", "module", "auto" or a run.
+    init: str = "none"
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     size: int | str = "auto"  # A square's side, or "WIDTHxHEIGHT".
     channels: Annotated[int, Field(ge=2, le=32)] | Auto = "auto"  # 3 for grey and colour pictures.
     margin: Annotated[float, Field(ge=1, le=2)] = 1.0  # Decode this much larger, and crop.
     views: Literal[1, 2, 6] = 1  # At test time: the image, its mirror, and each shifted both ways.
+    calibrate: bool = True  # Correct the probabilities of classes for label smoothing.
     precision: Literal["auto", "bf16", "fp32"] = "auto"
     compile: bool | Auto = "auto"
     monitor: Literal["light", "full", "off"] = "light"  # Evaluation for the learning curve.

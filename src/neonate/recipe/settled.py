@@ -25,6 +25,7 @@ class SettledAugment(Augment):
 
 class SettledPhase(Phase):
     epochs: float
+    head: Literal["random", "fitted"]
     batch_size: int
     optimizer: SettledOptimizer
     augment: SettledAugment

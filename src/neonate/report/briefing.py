@@ -34,6 +34,10 @@ def job_description(
         )
     for plan in plans:
         phase = plan.phase
+        if phase.head == "fitted":
+            lines.append(f"{phase.name.capitalize()}: a head is fitted to the frozen features.")
+        if not plan.steps:
+            continue
         lines.append(
             f"{phase.name.capitalize()}: {phase.task}, {phase.epochs:g} epochs, "
             f"batch {plan.batch_size}, {phase.optimizer.name} at {phase.optimizer.lr:g}, "

@@ -79,6 +79,14 @@ def thumbnail(pixels: np.ndarray) -> Image.Image:
     return picture
 
 
+def with_heat(pixels: np.ndarray, heat: Tensor) -> np.ndarray:
+    """RGB pixels, dimmed where `heat` is low and glowing where it is high."""
+    level = resize(heat[None, None], *pixels.shape[:2])[0, 0].numpy()[..., None]
+    glow = 255 * np.clip(3 * level - np.array([0, 1.3, 2.6], np.float32), 0, 1)
+    share = 0.65 * np.clip(2 * level, 0, 1)
+    return (visible(pixels) * 0.6 * (1 - share) + glow * (share + 0.2 * level)).astype(np.uint8)
+
+
 def example_sheet(rows: Mapping[str, Tensor]) -> Image.Image:
     return sheet(sorted(rows.items()), tile=144)
 

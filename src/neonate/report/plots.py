@@ -6,13 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from neonate.console import printable
 from neonate.report.pictures import data_uri
-from neonate.tasks.exhibits import Scatter
+from neonate.tasks.exhibits import Curves, Scatter
 
 Row = Mapping[str, Any]
 _STYLE: Any = {
@@ -64,6 +65,23 @@ def scatter(points: Scatter) -> str:
         axes.scatter(points.x, points.y, s=14, alpha=0.35, linewidths=0)
         axes.axline((min(points.x),) * 2, slope=1, color="0.7", linewidth=0.8, zorder=0)
         axes.set(xlabel=points.axes[0], ylabel=points.axes[1])
+        return _svg(figure)
+
+
+def unit_curves(exhibit: Curves) -> str:
+    with _figure(len(exhibit.curves), width=4.2 * len(exhibit.curves)) as (figure, panels):
+        for axes, curve in zip(panels, exhibit.curves, strict=True):
+            axes.plot(curve.x, curve.y)
+            if curve.weights is not None:
+                axes.scatter(
+                    curve.x,
+                    curve.y,
+                    s=6 + 200 * np.divide(curve.weights, np.sum(curve.weights)),
+                    clip_on=False,
+                )
+            if curve.against_diagonal:
+                axes.plot((0, 1), (0, 1), color="0.7", linewidth=0.8, zorder=0)
+            axes.set(xlabel=curve.axes[0], ylabel=curve.axes[1], xlim=(0, 1.01))
         return _svg(figure)
 
 

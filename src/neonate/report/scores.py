@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from neonate.console import duration
+from neonate.data.evaluation import HELD_OUT
 from neonate.errors import some
 from neonate.tasks import label_task_named
 from neonate.text import flops, percent, table
 
-_MOST_CONFLICTS = 10
+_MOST_CONFLICTS, _FEW_TO_SCORE = 10, 60
 
 
 def unknown_line(classes: Sequence[str]) -> str:
@@ -25,7 +26,11 @@ def score_lines(summary: dict[str, Any]) -> list[str]:
     task = label_task_named(summary.get("task", "classes"))
     scored_on = f"{summary['eval_images']} images from {summary['eval_source']}"
     lines = task.score_lines(summary, scored_on)
-    if summary.get("test_time_views", 1) > 1:
+    if summary.get("folds"):
+        lines.append(
+            "Each was scored by a model that had not seen it. The saved model learned all."
+        )
+    elif summary.get("test_time_views", 1) > 1:
         single = task.metric.shown(summary[f"single_view_{task.metric.key}"])
         lines.append(
             f"That is with {summary['test_time_views']} views of each image; a single view "
@@ -34,6 +39,13 @@ def score_lines(summary: dict[str, Any]) -> list[str]:
     per_class = summary.get("per_class", {})
     if absent := [name for name, each in per_class.items() if not each["images"]]:
         lines.append(f"Not scored, as they have no evaluation image: {some(absent)}.")
+    if (strange := summary.get("unfamiliar_images", 0)) > max(3, summary["eval_images"] / 10):
+        lines.append(f"{strange} of these images are unlike those that the model was trained on.")
+    if summary["eval_source"] == HELD_OUT and summary["eval_images"] < _FEW_TO_SCORE:
+        lines.append(
+            "So few images are too few for a sure score, and too many to leave unlearned. "
+            "--folds 5 scores every image, and then trains on them all."
+        )
     lines += _left_out_lines(summary)
     if skipped := summary["skipped"]:
         lines.append(

@@ -1,27 +1,24 @@
 """A trained model, ready to label images."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields
-from itertools import islice
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
-from neonate.data import sources
-from neonate.data.decoding import UnreadableError, decode, images_in
 from neonate.data.images import Images
-from neonate.data.parallel import in_parallel
 from neonate.devices import autocast, full_precision, has_bf16
 from neonate.errors import InputError
 from neonate.models.fast import FastNetwork
 from neonate.models.heads import HeadShape
 from neonate.models.network import OWN_MODULE, Architecture, Network, as_batch
 from neonate.plugins import check_trusted
-from neonate.runs.run import WEIGHTS, Run
+from neonate.runs.familiarity import Familiarity
+from neonate.runs.reading import Chunk, chunks_of
+from neonate.runs.run import FAMILIARITY, WEIGHTS, Run
 from neonate.runs.screening import with_close_calls_checked
 from neonate.runs.views import Views
 from neonate.spec import ImageSpec, Size
@@ -31,7 +28,6 @@ from neonate.tasks.base import Answer, LabelTask
 _BATCH_PIXELS = {"cpu": 2**18, "mps": 2**20, "cuda": 2**21}
 _CHUNK_PIXELS = 2**23  # Decoded at a time. A job that fills a chunk is a large one.
 _LEAST_ROUGH_CHUNK = 128  # With fewer images, checking a sample in fp32 eats the gain of bf16.
-_MOST_UNDECODED = 256  # Each may be an open file or a whole video frame.
 
 
 @dataclass(frozen=True)
@@ -46,6 +42,8 @@ class Prediction:
     probabilities: dict[str, float] | None = None
     value: float | None = None  # For a number.
     interval: list[float] | None = None
+    familiar: bool | None = None  # Whether it is like the training images. Format 1 cannot tell.
+    top: list[dict[str, Any]] | None = None  # The likeliest classes, if they were asked for.
 
     def as_dict(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if value is not None}
@@ -74,6 +72,7 @@ class Classifier:
         input_size = Size.parse(config["architecture"]["size"])
         self.model = Views(network.place(device), input_size, config["views"]).eval()
         self.batch_size = max(1, _BATCH_PIXELS[device.type] // self.spec.size.area)
+        self.familiarity: Familiarity | None = None
         self.exact = False  # Keep to fp32 in large jobs too.
         # An image's bands, and its scores for many classes, take room as more pixels would.
         self._chunk_size = max(1, 3 * _CHUNK_PIXELS // max(self.spec.values, self.task.outputs))
@@ -116,91 +115,106 @@ class Classifier:
             network.load_state_dict(run.weights())
         except RuntimeError as error:
             raise InputError(f"'{run / WEIGHTS}' does not fit the model: {error}") from None
-        return cls(network, config, device)
+        classifier = cls(network, config, device)
+        if run.has(FAMILIARITY):
+            classifier.familiarity = Familiarity(**run.weights(FAMILIARITY)).to(device)
+        return classifier
 
-    def __call__(self, images: Any) -> list[Prediction]:
-        return self.predict(images)
+    def __call__(self, images: Any, top: int | None = None) -> list[Prediction]:
+        return self.predict(images, top)
 
-    def predict(self, images: Any) -> list[Prediction]:
+    def predict(self, images: Any, top: int | None = None) -> list[Prediction]:
         """One prediction an image, in order. A folder stands for all the images under it."""
-        return list(self.stream(images))
+        return list(self.stream(images, top))
 
-    def stream(self, images: Any) -> Iterator[Prediction]:
-        for chunk, results in self._chunks(images):
-            answers = iter(self.task.answers(results) if results else ())
-            for name, pixels in chunk:
-                yield Prediction(
-                    name, **({"error": pixels} if isinstance(pixels, str) else next(answers))
-                )
+    def stream(self, images: Any, top: int | None = None) -> Iterator[Prediction]:
+        if top is not None and (top < 1 or not self.task.picks_largest):
+            raise InputError("--top is a count from 1, for a run that names one class an image.")
+        count = 0
+        for chunk in self.chunks(images):
+            count += len(chunk.names)
+            answers = iter(self.answers(chunk.pixels, count, top) if len(chunk.pixels) else ())
+            for name, error in zip(chunk.names, chunk.errors, strict=True):
+                yield Prediction(name, error=error) if error else Prediction(name, **next(answers))
 
     def probabilities(self, images: Any) -> np.ndarray:
         """(images, classes or tags), in the order of `classes`."""
-        parts = [torch.empty(0, len(self.classes))]
-        for chunk, results in self._chunks(images):
-            for name, pixels in chunk:
-                if isinstance(pixels, str):
-                    raise InputError(f"Cannot read '{name}': {pixels}.")
-            if "probabilities" not in results:
-                raise InputError(f"A run of task '{self.task.name}' gives no probabilities.")
-            parts.append(results["probabilities"])
-        return torch.cat(parts).numpy()
+        results = self.task.results(self._rows_for(images)[:, :-1])
+        if "probabilities" not in results:
+            raise InputError(f"A run of task '{self.task.name}' gives no probabilities.")
+        return results["probabilities"].numpy()
 
-    def outputs_for(self, images: Images) -> Iterator[Tensor]:
-        """The network's outputs for images from the cache, a chunk at a time."""
-        for start in range(0, len(images), self._chunk_size):
-            yield self._outputs(images.read(slice(start, start + self._chunk_size)), len(images))
+    def strangeness(self, images: Any) -> np.ndarray:
+        """A number an image. Up to 1 it is `familiar`."""
+        if self.familiarity is None:
+            raise InputError("This run was saved without a record of what is familiar.")
+        return self._rows_for(images)[:, -1].numpy()
+
+    def chunks(self, images: Any) -> Iterator[Chunk]:
+        return chunks_of(images, self.spec, self._chunk_size)
+
+    def answers(
+        self, pixels: np.ndarray, job_size: int = 0, top: int | None = None
+    ) -> list[Answer]:
+        """For decoded images, which are some of `job_size`."""
+        results = self.results(self._rows(pixels, job_size))
+        answers = self.task.answers(results)
+        for answer, familiar in zip(answers, results.get("familiar", ()), strict=False):
+            answer["familiar"] = bool(familiar)
+        if top:
+            shares, indices = results["probabilities"].topk(min(top, len(self.classes)))
+            for answer, *best in zip(answers, indices.tolist(), shares.tolist(), strict=True):
+                ranked = zip(*best, strict=True)
+                answer["top"] = [{"label": self.classes[n], "probability": x} for n, x in ranked]
+        return answers
 
     def answers_for(self, images: Images) -> list[Answer]:
-        results = map(self.task.results, self.outputs_for(images))
-        return [answer for each in results for answer in self.task.answers(each)]
+        """For images from the cache, as are the next two."""
+        return [each for part in self._parts(images) for each in self.answers(part, len(images))]
 
-    def _outputs(self, chunk: np.ndarray, job_size: int) -> Tensor:
-        pixels = torch.from_numpy(chunk)
-        if self.exact or not self._suits_bf16 or job_size < self._chunk_size:
-            return self._forward(pixels, "fp32")
-        rough = self._forward(pixels, "bf16")
-        return with_close_calls_checked(rough, lambda rows: self._forward(pixels[rows], "fp32"))
+    def outputs_for(self, images: Images) -> Tensor:
+        return torch.cat([self._rows(part, len(images))[:, :-1] for part in self._parts(images)])
 
-    def _forward(self, pixels: Tensor, precision: str) -> Tensor:
+    def applied_to(self, images: Images, function: Callable[[Tensor], Tensor]) -> Tensor:
+        return torch.cat([self.applied(part, function) for part in self._parts(images)])
+
+    def applied(
+        self, pixels: np.ndarray, function: Callable[[Tensor], Tensor], precision: str = "fp32"
+    ) -> Tensor:
+        """A function of float batches, over decoded images."""
         # Convolutions by spectra, which only bf16 has, are faster in larger batches.
-        batches = pixels.split(self.batch_size * (4 if precision == "bf16" else 1))
+        batches = torch.from_numpy(pixels).split(
+            self.batch_size * (4 if precision == "bf16" else 1)
+        )
         with torch.no_grad(), full_precision(self.device), autocast(self.device, precision):
-            return torch.cat([self.model(as_batch(each.to(self.device))) for each in batches]).cpu()
+            return torch.cat([function(as_batch(each.to(self.device))) for each in batches]).cpu()
 
-    def _chunks(self, images: Any) -> Iterator[tuple[list[tuple[str, Any]], dict[str, Tensor]]]:
-        """Names with pixels or an error, and the results of those that have pixels."""
+    def row(self, images: Tensor) -> Tensor:
+        """For each image of a float batch, the network's outputs and then its strangeness."""
+        if self.familiarity is None:
+            return F.pad(self.model(images), (0, 1))
+        outputs, descriptions = self.model.described(images)
+        return torch.cat([outputs, self.familiarity(descriptions)[:, None]], 1)
 
-        def read(numbered: tuple[int, tuple[str, Any]]) -> tuple[str, np.ndarray | str]:
-            number, (name, source) = numbered
-            name = name or f"[{number}]"
-            try:
-                return name, decode(source, self.spec).pixels
-            except UnreadableError as error:
-                return name, str(error)
+    def results(self, rows: Tensor) -> dict[str, Tensor]:
+        """What the model gives, by name. An ONNX file gives the same."""
+        flags = {} if self.familiarity is None else {"familiar": rows[:, -1] <= 1}
+        return self.task.results(rows[:, :-1]) | flags
 
-        def decoded() -> Iterator[tuple[str, np.ndarray | str]]:
-            numbered = enumerate(_each_image(images, self.spec))
-            while some := list(islice(numbered, min(_MOST_UNDECODED, self._chunk_size))):
-                # Decoding and the network take turns, each on all the cores.
-                yield from list(in_parallel(read, some))
+    def _parts(self, images: Images) -> Iterator[np.ndarray]:
+        for start in range(0, len(images), self._chunk_size):
+            yield images.read(slice(start, start + self._chunk_size))
 
-        pending, count = decoded(), 0
-        while chunk := list(islice(pending, self._chunk_size)):
-            count += len(chunk)
-            good = [pixels for _, pixels in chunk if not isinstance(pixels, str)]
-            yield chunk, self.task.results(self._outputs(np.stack(good), count)) if good else {}
+    def _rows_for(self, images: Any) -> Tensor:
+        parts = [torch.empty(0, self.task.outputs + 1)]
+        for chunk in self.chunks(images):
+            parts.append(self._rows(chunk.whole(), sum(map(len, parts)) + len(chunk.names)))
+        return torch.cat(parts)
 
-
-def _each_image(images: Any, spec: ImageSpec) -> Iterator[tuple[str, Any]]:
-    """Each image, with its path if it has one."""
-    if isinstance(images, str | PathLike):
-        path = Path(images)
-        found = sources.images_in(path) if sources.is_collection(path) else []
-        yield from found or [(str(images), path)]  # An empty folder is reported.
-    elif isinstance(images, np.ndarray | Tensor):
-        yield from (("", each) for each in images_in(images, spec))
-    elif isinstance(images, Iterable) and not isinstance(images, bytes):
-        for each in images:
-            yield from _each_image(each, spec)
-    else:
-        yield "", images
+    def _rows(self, pixels: np.ndarray, job_size: int) -> Tensor:
+        if self.exact or not self._suits_bf16 or job_size < self._chunk_size:
+            return self.applied(pixels, self.row)
+        rough = self.applied(pixels, self.row, "bf16")
+        return with_close_calls_checked(
+            rough, lambda rows: self.applied(pixels[rows.numpy()], self.row)
+        )

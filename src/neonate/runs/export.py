@@ -17,10 +17,14 @@ from neonate.runs.classifier import Classifier, preprocessing_of
 class _Results(nn.Module):
     def __init__(self, classifier: Classifier) -> None:
         super().__init__()
-        self.model, self.task = classifier.model, classifier.task
+        self.classifier = classifier
+        self.model, self.familiarity = (
+            classifier.model,
+            classifier.familiarity,
+        )  # For their weights.
 
     def forward(self, images: Tensor) -> tuple[Tensor, ...]:
-        return tuple(self.task.results(self.model(images)).values())
+        return tuple(self.classifier.results(self.classifier.row(images)).values())
 
 
 def export_onnx(classifier: Classifier, path: Path) -> None:
@@ -37,7 +41,7 @@ def export_onnx(classifier: Classifier, path: Path) -> None:
             model,
             (torch.zeros(2, *shape),),
             input_names=["images"],
-            output_names=list(task.results(torch.zeros(1, task.outputs))),
+            output_names=list(classifier.results(torch.zeros(1, task.outputs + 1))),
             dynamic_shapes=({0: "batch"},),
             verbose=False,
         )

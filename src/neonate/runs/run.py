@@ -15,11 +15,13 @@ from torch import Tensor
 from neonate.errors import InputError, some
 from neonate.files import check_seal, read_csv, read_json, write_bytes, write_sealed
 from neonate.runs.formats import FORMAT, upgraded_config
+from neonate.text import framed
 
 RECIPE, CONFIG, WEIGHTS = "recipe.toml", "config.json", "model.safetensors"
 METRICS, SUMMARY, IMAGES, REPORT = "metrics.csv", "summary.json", "images.csv", "report.html"
 INHERITED, SIGNATURES = "inherited.csv", "signatures.safetensors"
 FILTERS, CHECKPOINT = "filters.safetensors", "checkpoint.pt"
+FAMILIARITY, FOLDS = "familiarity.safetensors", "folds"
 _CONFIG_KEYS = {"architecture", "head", "classes", "views", "preprocessing"}
 _RESTORE = "Restore it from a copy, or train the run again"
 
@@ -50,6 +52,10 @@ class Run(PathLike[str]):
 
     def __truediv__(self, name: str) -> Path:
         return self.folder / name
+
+    def _repr_html_(self) -> str | None:
+        """A notebook shows the report."""
+        return framed(self / REPORT) if self.is_finished else None
 
     @property
     def is_finished(self) -> bool:

@@ -13,6 +13,7 @@ def score(evaluation: Evaluation, task: LabelTask, answers: Sequence[Answer]) ->
         "task": task.name,
         **task.scores(evaluation.images.labels, answers),
         "classes": task.names,
+        "unfamiliar_images": sum(each.get("familiar") is False for each in answers),
         "eval_images": len(answers),
         **account_of(evaluation),
     }

@@ -1,4 +1,4 @@
-"""Starting weights: none, the package's own, ImageNet's, or another run's."""
+"""Starting weights: none, the package's own, timm's, a module's, or another run's."""
 
 import hashlib
 from dataclasses import dataclass, field
@@ -7,9 +7,10 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
+from neonate.console import say
 from neonate.data.families import Seen
 from neonate.errors import InputError, suggest
-from neonate.models.backbone import Backbone
+from neonate.models.backbone import Backbone, looks_trained
 from neonate.models.fast import FastNetwork
 from neonate.models.network import OUR_MODELS, is_users
 from neonate.plugins import check_trusted
@@ -22,7 +23,8 @@ NEWEST = "developmental-1"
 _IMAGENET_MODEL = "resnet18.a1_in1k"
 _FREE = {"stride", "pool", "colours"}  # Settings that the shapes of the weights do not depend on.
 _MIXER = "stem.bands."
-_KINDS = ("none", "developmental", "imagenet", "auto")
+_KINDS = ("none", "developmental", "imagenet", "auto", "timm/NAME")
+_TIMM = "timm/"
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,10 @@ class Start:
     network: NetworkSettings
     run: Run | None = None
     trained_on: Seen = field(default_factory=Seen)
+
+    @property
+    def is_from_timm(self) -> bool:
+        return self.run is None and (self.init == "imagenet" or self.init.startswith(_TIMM))
 
     @property
     def kind(self) -> str:
@@ -64,24 +70,24 @@ def backbone_weights(run: Run) -> dict[str, Tensor]:
     }
 
 
-def choose_start(recipe: Recipe) -> Start:
+def choose_start(recipe: Recipe, module: nn.Module | None = None) -> Start:
     """A recipe that names no model takes that of its starting weights."""
     names_model = "model" in recipe.model_fields_set or bool(
         recipe.network.model_fields_set - {"pool", "colours"}
     )
     init, model, network = recipe.init, recipe.model, recipe.network
+    if init == "auto" and module is not None and looks_trained(module):
+        say("Your module looks trained, so its weights are kept. --init none treats it as new.")
+        init = "module"
     if init == "auto":
         default_shape = network.changed(**dict.fromkeys(_FREE, "auto")) == NetworkSettings()
         init = "developmental" if model == "fast" and default_shape else "none"
-    if init == "none":
+    if init == "module" and not is_users(model):
+        raise InputError("--init module is for a trained module of your own.")
+    if init in ("none", "module"):
         return Start(init, model, network)
-    if init == "imagenet":
-        model = model if names_model else _IMAGENET_MODEL
-        if model in OUR_MODELS or is_users(model):
-            raise InputError(f"'{model}' has no ImageNet weights. Add --model {_IMAGENET_MODEL}.")
-        if network.width != 1:
-            raise InputError("ImageNet weights need network.width = 1.")
-        return Start(init, model, network)
+    if init == "imagenet" or (init.startswith(_TIMM) and not Path(init).exists()):
+        return _from_timm(init, model if names_model else None, network)
     init, trained_on = NEWEST if init == "developmental" else init, Seen()
     if init in (path.name for path in SHIPPED.iterdir()):
         run = Run.open(SHIPPED / init)
@@ -97,6 +103,22 @@ def choose_start(recipe: Recipe) -> Start:
         check_trusted([model], run, f"add --model {model}")
         network = NetworkSettings(**dict(network) | {name: theirs[name] for name in shared})
     return Start(init, model, network, run, trained_on)
+
+
+def _from_timm(init: str, model: str | None, network: NetworkSettings) -> Start:
+    from neonate.models.timm_models import tag_and_licence
+
+    name = (model or _IMAGENET_MODEL) if init == "imagenet" else init.removeprefix(_TIMM)
+    if name in OUR_MODELS or is_users(name):
+        raise InputError(f"'{name}' has no ImageNet weights. Add --model {_IMAGENET_MODEL}.")
+    tagged, licence = tag_and_licence(name)
+    if model not in (None, name, tagged):
+        raise InputError(f"--init {init} brings its own model. Leave out --model.")
+    if network.width != 1:
+        raise InputError("timm's weights need network.width = 1.")
+    say(f"Weights: timm's {tagged}. Licence: {licence}; their training data may add terms.")
+    # With its tag, a saved recipe keeps its weights when timm's default changes.
+    return Start(init if init == "imagenet" else _TIMM + tagged, tagged, network)
 
 
 def shipped_backbone() -> FastNetwork:

@@ -1,15 +1,16 @@
-"""Test-time views: an image, its mirror, and each shifted a pixel both ways."""
+"""A network as it answers, averaged over its test-time views."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from neonate.models.network import Network, centre_crop
+from neonate.runs.familiarity import describing
 from neonate.spec import Size
 
 
 class Views(nn.Module):
-    """The outputs for decoded images from 0 to 1, averaged over the test-time views."""
+    """Takes decoded images from 0 to 1. The views are an image, its mirror, and each shifted."""
 
     def __init__(self, network: Network, size: Size, count: int) -> None:
         super().__init__()
@@ -17,15 +18,38 @@ class Views(nn.Module):
 
     def forward(self, images: Tensor) -> Tensor:
         images = centre_crop(images, self.size)
+        return self._averaged(images, self.network(images))
+
+    def described(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        """The outputs, and from the same pass each image's description for `Familiarity`."""
+        images = centre_crop(images, self.size)
+        plain, descriptions = self._plain(images)
+        return self._averaged(images, plain), descriptions
+
+    def descriptions(self, images: Tensor) -> Tensor:
+        return self._plain(centre_crop(images, self.size))[1]
+
+    def features(self, images: Tensor) -> Tensor:
+        """What the head gets from the plain view."""
+        return self.network.features(centre_crop(images, self.size)).float()
+
+    def _plain(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        with describing(self.network.backbone) as parts:
+            outputs = self.network(images)
+        # A module of the user's may never run the layers that were picked.
+        return outputs, torch.cat(parts or [images.mean((2, 3))], 1)
+
+    def _averaged(self, images: Tensor, plain: Tensor) -> Tensor:
         if self.count == 1:
-            return self.network(images)
-        scores = self._with_mirror(images)
+            return plain
+        scores = (plain + self._mirrored(images)) / 2
         if self.count == 2:
             return scores
         padded = F.pad(images, (1, 1, 1, 1), mode="reflect")
-        shifted = self._with_mirror(padded[..., :-2, :-2]) + self._with_mirror(padded[..., 2:, 2:])
-        return scores / 2 + shifted / 4
+        shifted = (padded[..., :-2, :-2], padded[..., 2:, 2:])
+        one, other = ((self.network(each) + self._mirrored(each)) / 2 for each in shifted)
+        return scores / 2 + (one + other) / 4
 
-    def _with_mirror(self, images: Tensor) -> Tensor:
-        mirrored = torch.ones(images.shape[0], dtype=torch.int64, device=images.device)
-        return (self.network(images) + self.network(images.flip(-1), mirrored)) / 2
+    def _mirrored(self, images: Tensor) -> Tensor:
+        flips = torch.ones(images.shape[0], dtype=torch.int64, device=images.device)
+        return self.network(images.flip(-1), flips)

@@ -32,6 +32,6 @@ def parse_arm(written: Written, shared: Mapping[str, Any]) -> Recipe:
 
 def arms_from(arms: Arms, shared: Mapping[str, Any]) -> list[Arm]:
     if isinstance(arms, str) or not arms:
-        raise InputError("Give a list of arms, such as --arm default --arm default,init=none.")
+        raise InputError("Give a list of arms, such as ['default', 'default,init=none'].")
     named = arms.items() if isinstance(arms, Mapping) else [(text, text) for text in arms]
     return [Arm(name, parse_arm(written, shared)) for name, written in named]

@@ -14,10 +14,10 @@ from neonate.data.decoding import digest
 from neonate.devices import hardware
 from neonate.errors import InputError, resumable
 from neonate.files import read_sealed, write_sealed
+from neonate.pipeline.folds import plan_with_folds
 from neonate.pipeline.inputs import Inputs
 from neonate.pipeline.job import Job
 from neonate.pipeline.running import run_job
-from neonate.pipeline.settling import plan_job
 from neonate.plugins import source_of
 from neonate.recipe.loading import as_table, differences
 from neonate.runs.classifier import Classifier
@@ -65,9 +65,13 @@ class Study:
         jobs: list[Job] = []
         for arm in self.arms:
             recipe = arm.recipe.changed(seed=seed, description=self.caveat or arm.name)
-            job = plan_job(recipe, self.inputs, self.device)
+            job = plan_with_folds(recipe, self.inputs, self.device)
             if self.equal and jobs:
                 job = self._stretched(job, self._budget(jobs[0]) / self._budget(job))
+            if self.probe and job.folds:
+                raise InputError(
+                    "--probe needs images that the model has not learned, so no folds."
+                )
             if self.probe:
                 check_can_probe(job.plans[-1].task, job.plans[-1].pools.spec)
             jobs.append(job)
@@ -83,7 +87,7 @@ class Study:
 
     def _stretched(self, job: Job, factor: float) -> Job:
         phases = (each.changed(epochs=round(each.epochs * factor, 3)) for each in job.recipe.phases)
-        return plan_job(job.recipe.changed(phases=tuple(phases)), self.inputs, self.device)
+        return plan_with_folds(job.recipe.changed(phases=tuple(phases)), self.inputs, self.device)
 
 
 def run_study(study: Study, folder: Path, first_jobs: list[Job]) -> Comparison:

@@ -18,7 +18,7 @@ from neonate.studies.contrasts import Contrast, contrasts
 from neonate.studies.results import COSTS, ArmResult, last_phase
 from neonate.studies.statistics import Estimate, paired_difference
 from neonate.tasks import task_named
-from neonate.text import flops, table
+from neonate.text import flops, framed, table
 
 Table = tuple[list[str], list[list[str]]]
 _LEGEND = (
@@ -40,6 +40,9 @@ class Comparison:
     def __str__(self) -> str:
         tables = [table(*each) for each in self._tables()]
         return "\n\n".join(filter(None, [self.title, self.caveat, *tables, _LEGEND]))
+
+    def _repr_html_(self) -> str:
+        return framed(self.folder / REPORT)
 
     def records(self) -> list[dict[str, Any]]:
         """A row an arm, as in `results.csv`. `pandas.DataFrame` takes these and the next two."""

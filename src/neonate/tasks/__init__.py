@@ -7,7 +7,7 @@ from neonate.errors import InputError, suggest
 from neonate.plugins import is_plugin, plugin
 from neonate.tasks.base import LabelTask, Task
 
-_NOT_TASKS = {"base", "exhibits"}
+_NOT_TASKS = {"base", "calibration", "curves", "exhibits"}
 
 
 def task_named(name: str) -> type[Task]:

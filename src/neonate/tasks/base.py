@@ -88,7 +88,9 @@ class LabelTask(Task):
     reads: ClassVar[str]  # How a label's text is read: as "classes", "tags" or a "number".
     picks_largest: ClassVar[bool] = False  # Its answer is the output with the highest score.
     can_be_balanced: ClassVar[bool] = True
-    names_parts: ClassVar[bool] = False  # Things within an image, which need more pixels.
+    # What is named or measured may be a small part of the image, which the early groups see best.
+    pools_every_group: ClassVar[bool] = False
+    least_side: ClassVar[int] = 0  # Of an automatic size, if the images have so many pixels.
 
     def __init__(self, names: Sequence[str], smoothing: float = 0.0) -> None:
         self.names, self.smoothing, self.outputs = list(names), smoothing, len(names)
@@ -107,9 +109,25 @@ class LabelTask(Task):
         """How many of `count` training images to keep from the network, for `calibrate`."""
         return 0
 
-    def calibrate(self, outputs: Tensor, labels: Sequence[str]) -> None:
-        """Adjust `settings` by the trained network's outputs for those images."""
-        raise NotImplementedError
+    def evidence(self, outputs: Tensor, labels: Sequence[str]) -> Tensor:
+        """A row for `calibrate`, for each image that the network did not learn from."""
+        return outputs.new_zeros(len(labels), 0)
+
+    def calibrate(self, evidence: Tensor | None) -> None:
+        """Adjust `settings`, so that the answers are as sure as they should be."""
+        return
+
+    def doubts(self, outputs: Tensor, targets: Tensor) -> Tensor:
+        """Above 0 where the outputs speak against a label, and higher the more they do."""
+        return self.losses(outputs, targets) - 1
+
+    def uncertainty(self, outputs: Tensor) -> Tensor:
+        """From 0 to 1: how much a label would tell. By default outputs say yes or no."""
+        return 1 - (2 * outputs.sigmoid() - 1).abs().amin(1)
+
+    def support(self, outputs: Tensor) -> Tensor:
+        """A weight for each output, such that their weighted sum is what speaks for the answer."""
+        return torch.ones_like(outputs)
 
     @property
     @abstractmethod
@@ -130,6 +148,9 @@ class LabelTask(Task):
     @abstractmethod
     def cells(self, answer: Answer) -> dict[str, Any]:
         """An answer under `columns`. The first is written as a label would be."""
+
+    def as_label(self, answer: Answer) -> str:
+        return str(self.cells(answer)[self.columns[0]])
 
     @abstractmethod
     def scores(self, labels: Sequence[str], answers: Sequence[Answer]) -> Scores:

@@ -13,6 +13,8 @@ from torch.nn import functional as F
 
 from neonate.errors import some
 from neonate.tasks.base import Answer, LabelTask, Metric, Scores, Task
+from neonate.tasks.calibration import Reliability, fitted_temperature
+from neonate.tasks.curves import trust_curves, two_class_curves
 from neonate.tasks.exhibits import Exhibit, Matrix, Table
 from neonate.text import percent
 
@@ -29,6 +31,28 @@ class Classes(LabelTask):
     metric = _ACCURACY
     columns = ("label", "probability")
     picks_largest = True
+
+    def __init__(
+        self, names: Sequence[str], smoothing: float = 0.0, temperature: float = 1.0
+    ) -> None:
+        super().__init__(names, smoothing)
+        self.temperature = temperature
+
+    def settings(self) -> dict[str, Any]:
+        return {"temperature": self.temperature}
+
+    def evidence(self, outputs: Tensor, labels: Sequence[str]) -> Tensor:
+        return torch.cat([self.targets(labels)[:, None], outputs], 1)
+
+    def calibrate(self, evidence: Tensor | None) -> None:
+        # Label smoothing makes a network too modest, by much the same amount on any data.
+        self.temperature = max(0.5, 1 - 1.7 * self.smoothing)
+        if evidence is not None:
+            targets, outputs = evidence[:, 0].long(), evidence[:, 1:]
+            self.temperature = fitted_temperature(
+                self.temperature,
+                lambda each: F.cross_entropy(outputs / each, targets, reduction="sum"),
+            )
 
     @classmethod
     def for_generated(cls, phase: Phase, recipe: Recipe) -> Task:
@@ -50,7 +74,7 @@ class Classes(LabelTask):
         return (1 - reached / best_possible).clamp(min=0)
 
     def results(self, outputs: Tensor) -> dict[str, Tensor]:
-        return {"probabilities": outputs.softmax(1)}
+        return {"probabilities": (outputs / self.temperature).softmax(1)}
 
     def answers(self, results: dict[str, Tensor]) -> list[Answer]:
         best = zip(*(each.tolist() for each in results["probabilities"].max(1)), strict=True)
@@ -61,6 +85,16 @@ class Classes(LabelTask):
 
     def wrongness(self, label: str, answer: Answer) -> float:
         return answer["probability"] * (answer["label"] != label)
+
+    def doubts(self, outputs: Tensor, targets: Tensor) -> Tensor:
+        return outputs.amax(1) - outputs.gather(1, targets[:, None])[:, 0]
+
+    def uncertainty(self, outputs: Tensor) -> Tensor:
+        best, second = self.results(outputs)["probabilities"].topk(2).values.unbind(1)
+        return 1 - (best - second)
+
+    def support(self, outputs: Tensor) -> Tensor:
+        return F.one_hot(outputs.argmax(1), self.outputs) - 1 / self.outputs
 
     def scores(self, labels: Sequence[str], answers: Sequence[Answer]) -> Scores:
         from sklearn.metrics import precision_recall_fscore_support
@@ -76,6 +110,7 @@ class Classes(LabelTask):
             "accuracy_interval": wilson_interval(right, len(truth)),
             "balanced_accuracy": float(np.nanmean(recall)),
             "macro_f1": float(f1[images > 0].mean()),
+            "calibration_error": Reliability.of(*_claims(labels, answers)).error,
             "largest_class_accuracy": int(images.max()) / len(truth),
             "weakest_class": self.names[np.nanargmin(recall)],
             "per_class": {
@@ -100,6 +135,10 @@ class Classes(LabelTask):
             f"Weakest class: {some([scores['weakest_class']])}, {percent(weakest['recall'])} of "
             f"{weakest['images']} right.",
         ]
+        if "calibration_error" in scores:
+            lines.append(
+                f"The probabilities are off by {percent(scores['calibration_error'])} on average."
+            )
         if scores["accuracy"] - scores["balanced_accuracy"] > 0.05:
             lines.append("Small classes do much worse than large ones: go by balanced accuracy.")
         if low <= scores["largest_class_accuracy"]:
@@ -111,12 +150,15 @@ class Classes(LabelTask):
     ) -> list[Exhibit]:
         pairs = Counter(zip(labels, (each["label"] for each in answers), strict=True))
         by_class = scores_by_name("class", scores, ("recall", "precision"))
+        curves = [trust_curves(*_claims(labels, answers))]
+        if len(set(labels)) == self.outputs == 2:
+            curves.append(two_class_curves(self.names[1], labels, answers))
         if self.outputs <= _LARGEST_MATRIX:
             counts = [[pairs[true, guess] for guess in self.names] for true in self.names]
-            return [Matrix("Confusion matrix", self.names, counts), by_class]
+            return [Matrix("Confusion matrix", self.names, counts), by_class, *curves]
         errors = [(*pair, count) for pair, count in pairs.most_common() if pair[0] != pair[1]]
         header = ["true", "predicted", "images"]
-        return [Table("Commonest confusions", header, errors[:_LARGEST_MATRIX]), by_class]
+        return [Table("Commonest confusions", header, errors[:_LARGEST_MATRIX]), by_class, *curves]
 
 
 class _DrawnClasses(Task):
@@ -147,6 +189,12 @@ class _DrawnClasses(Task):
 
     def tallies(self, outputs: Tensor, targets: Tensor) -> Tensor:
         return (outputs[:, : self._counts[0]].argmax(1, keepdim=True) == targets[:, :1]).float()
+
+
+def _claims(labels: Sequence[str], answers: Sequence[Answer]) -> tuple[np.ndarray, np.ndarray]:
+    """Each answer's probability, and whether it was right."""
+    is_right = [each["label"] == label for each, label in zip(answers, labels, strict=True)]
+    return np.array([each["probability"] for each in answers]), np.array(is_right)
 
 
 def wilson_interval(successes: int, trials: int) -> tuple[float, float]:

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from numpy.typing import ArrayLike
+
 
 @dataclass(frozen=True)
 class Table:
@@ -32,4 +34,22 @@ class Scatter:
     note: str = ""
 
 
-Exhibit = Table | Matrix | Scatter
+@dataclass(frozen=True)
+class Curve:
+    """Both axes run from 0 to 1."""
+
+    axes: tuple[str, str]
+    x: ArrayLike
+    y: ArrayLike
+    against_diagonal: bool = False
+    weights: ArrayLike | None = None  # How many images each point stands for.
+
+
+@dataclass(frozen=True)
+class Curves:
+    title: str
+    curves: Sequence[Curve]
+    note: str = ""
+
+
+Exhibit = Table | Matrix | Scatter | Curves

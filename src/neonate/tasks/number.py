@@ -21,6 +21,7 @@ from neonate.text import percent
 
 _COVERAGE = 0.8
 _MOST_RUNGS = 33
+_USUAL_MISSES = 4  # A label further off than so many median errors is in doubt.
 _LEAST_REPEATS = 4  # Values that recur this often are grades, and the answer is one of them.
 
 
@@ -29,6 +30,7 @@ class Number(LabelTask):
     metric = Metric("mae", "Mean absolute error", is_share=False)
     columns = ("value", "low", "high")
     can_be_balanced = False  # Drawing rare values more often would pull every answer their way.
+    pools_every_group = True
 
     def __init__(
         self,
@@ -61,12 +63,25 @@ class Number(LabelTask):
     def calibration_images(cls, count: int) -> float:
         return min(max(0.1 * count, 20), 0.25 * count, 500)
 
-    def calibrate(self, outputs: Tensor, labels: Sequence[str]) -> None:
+    def evidence(self, outputs: Tensor, labels: Sequence[str]) -> Tensor:
+        """The reach that each image would have needed."""
         values = np.array(labels, float)
         misses = np.abs(self._height(outputs).numpy() - self._place(values)) - self.is_graded / 2
         misses[(values < self.rungs[0]) | (values > self.rungs[-1])] = self.outputs
-        ordered = [*np.sort(misses), self.outputs]  # With too few images, the whole ladder.
+        return torch.from_numpy(misses)
+
+    def calibrate(self, evidence: Tensor | None) -> None:
+        misses = [] if evidence is None else sorted(evidence.tolist())
+        ordered = [*misses, self.outputs]  # With too few images, the whole ladder.
         self.reach = max(0.0, float(ordered[ceil(_COVERAGE * len(ordered)) - 1]))
+
+    def doubts(self, outputs: Tensor, targets: Tensor) -> Tensor:
+        misses = (self._height(outputs) - targets[:, 0]).abs()
+        return misses - (_USUAL_MISSES * misses.median()).clamp(min=0.5)
+
+    def uncertainty(self, outputs: Tensor) -> Tensor:
+        """A height that is sure has few steps in doubt."""
+        return 1 - (2 * outputs.sigmoid() - 1).abs().mean(1)
 
     def targets(self, labels: Sequence[str]) -> Tensor:
         """Each image's height on the ladder, and its value."""

@@ -12,17 +12,47 @@ from neonate.data.items import TAG_SEPARATOR
 from neonate.data.labels import names_in
 from neonate.errors import some
 from neonate.tasks.base import Answer, LabelTask, Metric, Scores
+from neonate.tasks.calibration import Reliability, fitted_temperature
 from neonate.tasks.classes import known, scores_by_name
-from neonate.tasks.exhibits import Exhibit
+from neonate.tasks.curves import reliability_curve
+from neonate.tasks.exhibits import Curves, Exhibit
 from neonate.text import percent
 
-_THRESHOLD = 0.5  # Fixed, so that no image chooses it. `balance` keeps rare tags from missing it.
+# Fixed, so that no image chooses it. A tag's F1 is best at a threshold of half that F1 (Lipton et
+# al. 2014), and the hard tags, with an F1 near 0.6, are those on which the threshold tells.
+_THRESHOLD = 0.3
 
 
 class Tags(LabelTask):
     name = reads = "tags"
     metric = Metric("macro_f1", "Macro F1")
-    names_parts = True
+    pools_every_group, least_side = True, 160
+
+    def __init__(
+        self, names: Sequence[str], smoothing: float = 0.0, temperature: float | None = None
+    ) -> None:
+        super().__init__(names, smoothing)
+        self._usual = max(0.4, 1 - 2 * smoothing)  # It undoes the smoothing.
+        self.temperature = temperature or self._usual
+
+    def settings(self) -> dict[str, Any]:
+        return {"temperature": self.temperature}
+
+    def evidence(self, outputs: Tensor, labels: Sequence[str]) -> Tensor:
+        return torch.where(self.targets(labels), outputs, -outputs)
+
+    def calibrate(self, evidence: Tensor | None) -> None:
+        if evidence is not None:
+            self.temperature = fitted_temperature(
+                self._usual, lambda each: -F.logsigmoid(evidence / each).sum()
+            )
+
+    def doubts(self, outputs: Tensor, targets: Tensor) -> Tensor:
+        return torch.where(targets, -outputs, outputs).amax(1)
+
+    def support(self, outputs: Tensor) -> Tensor:
+        """For the tags found or, if there are none, for the likeliest."""
+        return (self._found(outputs) | (outputs == outputs.amax(1, keepdim=True))).float()
 
     @property
     def columns(self) -> list[str]:
@@ -40,7 +70,7 @@ class Tags(LabelTask):
         return yes_or_no_losses(outputs, targets.float(), self.smoothing)
 
     def tallies(self, outputs: Tensor, targets: Tensor) -> Tensor:
-        found = outputs.sigmoid() > _THRESHOLD
+        found = self._found(outputs)
         return torch.cat([found & targets, found, targets], 1).float()
 
     def score(self, mean_tallies: Sequence[float]) -> float:
@@ -49,7 +79,7 @@ class Tags(LabelTask):
         return float((2 * right[occurs] / (found + true)[occurs]).mean()) if occurs.any() else 0.0
 
     def results(self, outputs: Tensor) -> dict[str, Tensor]:
-        return {"probabilities": outputs.sigmoid()}
+        return {"probabilities": (outputs / self.temperature).sigmoid()}
 
     def answers(self, results: dict[str, Tensor]) -> list[Answer]:
         rows = (dict(zip(self.names, x, strict=True)) for x in results["probabilities"].tolist())
@@ -64,8 +94,9 @@ class Tags(LabelTask):
 
     def wrongness(self, label: str, answer: Answer) -> float:
         true = set(names_in(label, "tags"))
-        errors = [abs((tag in true) - share) for tag, share in answer["probabilities"].items()]
-        return sum(error for error in errors if error > _THRESHOLD)
+        shares = answer["probabilities"]
+        wrong = (true & shares.keys()) ^ set(answer["labels"])
+        return sum(abs((tag in true) - shares[tag]) for tag in wrong)
 
     def scores(self, labels: Sequence[str], answers: Sequence[Answer]) -> Scores:
         from sklearn.metrics import average_precision_score, precision_recall_fscore_support
@@ -93,6 +124,7 @@ class Tags(LabelTask):
         return {
             "macro_f1": mean_of("f1"),
             "mean_average_precision": mean_of("average_precision"),
+            "calibration_error": Reliability.of(shares.ravel(), truth.ravel()).error,
             "exact_match": float((truth == (shares > _THRESHOLD)).all(1).mean()),
             "every_tag_macro_f1": float(np.mean([2 * p / (1 + p) for p in prevalence] or [0])),
             "per_class": by_tag,
@@ -113,7 +145,15 @@ class Tags(LabelTask):
     def exhibits(
         self, labels: Sequence[str], answers: Sequence[Answer], scores: Scores
     ) -> list[Exhibit]:
-        return [scores_by_name("tag", scores, ("f1", "recall", "precision", "average_precision"))]
+        shares = np.array([list(each["probabilities"].values()) for each in answers])
+        curve = reliability_curve(shares.ravel(), self.targets(labels).numpy().ravel())
+        return [
+            scores_by_name("tag", scores, ("f1", "recall", "precision", "average_precision")),
+            Curves("How far to trust it", [curve], "Over all the tags. The diagonal is ideal."),
+        ]
+
+    def _found(self, outputs: Tensor) -> Tensor:
+        return self.results(outputs)["probabilities"] > _THRESHOLD
 
 
 def yes_or_no_losses(outputs: Tensor, targets: Tensor, smoothing: float) -> Tensor:

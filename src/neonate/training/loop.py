@@ -16,6 +16,7 @@ from neonate.models.backbone import Backbone
 from neonate.models.network import Network
 from neonate.recipe.settled import SettledRecipe
 from neonate.training.feed import Epoch
+from neonate.training.frozen import fit_head
 from neonate.training.history import after_visit, blank_history
 from neonate.training.monitor import Monitor
 from neonate.training.optimizers import Optimizers, rate_at
@@ -41,6 +42,9 @@ class Record:
     # The means of this epoch's steps, added up.
     loss_sum: Tensor = field(default_factory=lambda: torch.zeros(()))
     tally_sums: Tensor = field(default_factory=lambda: torch.zeros(()))
+    evidence: Tensor | None = (
+        None  # For calibration, if a fitted head is the last that was learned.
+    )
     history: Tensor | None = None  # Two of them: at the start of this epoch, and now.
 
 
@@ -62,7 +66,7 @@ class Trainer:
         self.network = Network(backbone, plan.task.build_head(plan.head), plan.task.reads_maps)
         self.network.place(device)
         self.optimizers = Optimizers(self.network, plan.phase.optimizer, recipe.precision)
-        self._worth = sum(plan.flops) / len(set(plan.flops)) * (device.type == "cuda")
+        self._worth = sum(plan.flops) / max(1, len(set(plan.flops))) * (device.type == "cuda")
         compiled = self._worth > _WORTH_COMPILING if recipe.compile == "auto" else recipe.compile
         self.stepper = Stepper(
             self.network, plan.task, self.optimizers, ranks, recipe.precision, compiled
@@ -73,6 +77,8 @@ class Trainer:
     def run(self, after_step: Callable[["Trainer"], None]) -> None:
         plan, record = self.plan, self.record
         if record.history is None:
+            if plan.phase.head == "fitted":
+                self._fit_head()
             record.history = blank_history(plan).repeat(2, 1, 1)
         history = record.history = record.history.to(self.device)
         record.tally_sums = record.tally_sums.to(self.device)
@@ -108,6 +114,18 @@ class Trainer:
                         self._end_epoch(position + 1)
                 advance(plan.flops[step])
                 after_step(self)
+
+    def _fit_head(self) -> None:
+        """This is epoch 0."""
+        plan, record, started = self.plan, self.record, perf_counter()
+        outputs, evidence = fit_head(self.network, plan, self.recipe)
+        record.evidence = None if plan.steps else evidence
+        record.seconds += perf_counter() - started
+        record.flops += plan.fitting_flops
+        targets = plan.pools.training(0).targets.cpu()
+        means = (each(outputs, targets).mean(0) for each in (plan.task.losses, plan.task.tallies))
+        row = self.monitor.training_row(0, *means)
+        record.rows.append(row | {"seconds": round(record.seconds, 3), "flops": record.flops})
 
     def _learn(self, step: int, epoch: Epoch, position: int) -> Measures:
         """One step. Its measures are of the whole batch, from every rank."""

@@ -28,7 +28,7 @@ class Monitor:
 
     def training_row(self, steps_done: int, loss: Tensor, tallies: Tensor) -> dict[str, Any]:
         """The state at an epoch's last step, with the epoch's mean loss and score."""
-        plan, state = self.plan, self.plan.states[steps_done - 1]
+        plan, state = self.plan, self.plan.states[steps_done - 1] if steps_done else State()
         whole_epochs, rest = divmod(steps_done, plan.steps_per_epoch)
         alphas = state.growth(len(self.stepper.growth.layers))
         return {

@@ -32,6 +32,7 @@ class Plan:
     steps_per_epoch: int
     states: list[State]  # At each step.
     flops: list[int]  # Of each step's forward and backward pass.
+    fitting_flops: int  # Of the forward passes for a fitted head.
 
     @property
     def task(self) -> Task:
@@ -55,7 +56,9 @@ def plan_phase(
     check_recall(phase, pools)
     steps_per_epoch = ceil(pools.count * phase.focus / phase.batch_size)
     check_length(phase, steps_per_epoch)
-    steps = max(1, round(phase.epochs * steps_per_epoch))
+    if not phase.epochs and phase.head != "fitted":
+        raise InputError("With 0 epochs nothing is learned. Give more, or add --set head=fitted.")
+    steps = max(1, round(phase.epochs * steps_per_epoch)) if phase.epochs else 0
     draws = np.random.default_rng(seed_from(recipe.seed, index)).random(steps).tolist()
     states = [phase.schedule.at(step / steps, draw) for step, draw in enumerate(draws)]
 
@@ -79,10 +82,10 @@ def plan_phase(
                     f"at {size} px ({_first_line(error)}). Raise --size, or change that stage."
                 ) from error
         flops.append(costs[key].flops * phase.batch_size)
-    check_memory(
-        recipe, phase, pools, network, max(each.values_kept for each in costs.values()), device
-    )
-    return Plan(index, phase, pools, head, steps_per_epoch, states, flops)
+    kept = max((each.values_kept for each in costs.values()), default=0)
+    check_memory(recipe, phase, pools, network, kept, device)
+    fitting = image_cost(network, spec).flops // 3 * pools.count if phase.head == "fitted" else 0
+    return Plan(index, phase, pools, head, steps_per_epoch, states, flops, fitting)
 
 
 def _head_shape(
@@ -97,7 +100,7 @@ def _head_shape(
         ) from error
     if task.reads_maps:
         return HeadShape(task.name, features, spec.width)
-    if gives_outputs(backbone, features, task.outputs):
+    if gives_outputs(backbone, features, task.outputs) and phase.head != "fitted":
         return HeadShape("none", features, task.outputs)
     flips = FLIP_COUNTS[phase.augment.flip] if phase.augment.tell_head else 1
     return HeadShape(task.name, features, task.outputs, phase.hidden, phase.dropout, flips)

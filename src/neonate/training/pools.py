@@ -11,6 +11,7 @@ from torch import Tensor
 from neonate.data.images import Images
 from neonate.data.labels import strata
 from neonate.data.prepare import Prepared
+from neonate.data.splits import fold_numbers
 from neonate.errors import InputError
 from neonate.models.network import as_batch
 from neonate.recipe.schema import Phase, Recipe
@@ -20,6 +21,7 @@ from neonate.tasks import label_task_named, task_named
 from neonate.tasks.base import Task
 
 _TRAINING, _EVALUATION = 0, 1
+_FOLDS = 4
 _MOST_WATCHED = 2000  # Generated images for a phase's score.
 
 
@@ -84,6 +86,7 @@ class Pools:
         self._reuse, self._seeds, self._device = phase.world.reuse, (recipe.seed, index), device
         self.task: Task
         self.strata: np.ndarray | None = None  # For `balance`: a number for each image's kind.
+        self._data = data
         self.fingerprint = ""  # Of files that the run's own data does not cover.
         if phase.source == "given":
             assert data is not None
@@ -118,6 +121,18 @@ class Pools:
     @cached_property
     def evaluation(self) -> Pool:
         return self._make(_EVALUATION, min(self.count, _MOST_WATCHED), 0)
+
+    @property
+    def labels(self) -> list[str]:
+        """Of the user's training images."""
+        assert self._data is not None
+        return self._data.learned.labels
+
+    def folds(self) -> Tensor:
+        """A number for each of those, by which a part of them can be held out."""
+        assert self._data is not None
+        kinds = strata(self.labels, self._data.reading)
+        return torch.from_numpy(fold_numbers(self._data.learned.items, kinds, _FOLDS, self._seeds))
 
     def release(self) -> None:
         self._latest = None

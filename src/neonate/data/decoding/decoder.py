@@ -44,9 +44,9 @@ def decode(source: Any, spec: ImageSpec, identify: bool = False) -> Decoded:
     return decoded
 
 
-def describe(source: Any) -> Shape:
+def describe(source: Any, channels: int | None = None) -> Shape:
     """A file's header is enough for this. A bare array of 2 or 4 channels counts as bands."""
-    with opened(source) as image:
+    with opened(source, channels) as image:
         return image.shape
 
 

@@ -1,6 +1,6 @@
 """A PyTorch `Dataset` of (image, label) pairs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -17,6 +17,8 @@ from neonate.data.sources.targets import from_class_names, relabelled, tagged
 from neonate.data.sources.tree import Folder
 from neonate.errors import InputError, some
 
+_KINDS = "A label is a class, one number, or for tags a list of names or a vector of 0 and 1."
+
 
 def dataset(data: Data, request: Request) -> Listing | None:
     """Numbered classes keep their order."""
@@ -24,41 +26,76 @@ def dataset(data: Data, request: Request) -> Listing | None:
         return None
     request.refuse_columns()
     request.refuse_pattern()
+    owner = data
+    while hasattr(owner, "dataset"):  # a Subset
+        owner = owner.dataset
+    return listing_of(
+        lambda index: data[index][0], _labels(data), getattr(owner, "classes", None), request.task
+    )
+
+
+def listing_of(
+    picture: Callable[[int], Any],
+    labels: Sequence[Any],
+    classes: Sequence[Any] | None,
+    task: str,
+    files: Sequence[Path] | None = None,
+) -> Listing:
+    """`classes` name numbered labels. An image whose label is None or NaN is skipped."""
     lock = Lock()  # Users' data sets are written for one thread a process.
 
-    def picture(index: int) -> Any:
+    def locked(index: int) -> Any:
         with lock:
-            return data[index][0]
+            return picture(index)
 
-    labels = _labels(data)
-    items = [Item(f"dataset[{index}]", partial(picture, index), "") for index in range(len(data))]
-    if len({np.shape(label) for label in labels.values()}) > 1:
-        raise InputError("The Dataset's labels differ in length. Give tags as vectors of 0 and 1.")
-    if any(isinstance(label, list) for label in labels.values()):
-        return _from_vectors(data, items, labels, request.task)
-    distinct = sorted(set(labels.values()))
-    names = _class_names(data, distinct)
-    items = relabelled(items, [names.get(labels.get(index), "") for index in range(len(items))])
-    is_text = all(isinstance(label, str) for label in distinct)
-    listing = Listing(items, in_order(names.values()) if is_text else list(names.values()))
-    if request.task == "auto" and _are_measures(distinct):
-        return from_class_names(listing, "number")
-    return listing
+    every = [Item(str(file), file, "") for file in files or ()] or [
+        Item(f"dataset[{index}]", partial(locked, index), "") for index in range(len(labels))
+    ]
+    plain = list(map(_plain, labels))
+    skipped = [
+        Skipped(item.path, "unreadable, or no label")
+        for item, x in zip(every, plain, strict=True)
+        if x is None
+    ]
+    items = [item for item, label in zip(every, plain, strict=True) if label is not None]
+    known = [label for label in plain if label is not None]
+    if any(isinstance(label, list) for label in known):
+        return replace(_from_lists(items, known, classes, task), skipped=skipped)
+    distinct = sorted(set(known), key=lambda label: (isinstance(label, str), label))
+    names = _class_names(classes, distinct)
+    is_text = any(isinstance(label, str) for label in distinct)
+    ordered = in_order(names.values()) if is_text else list(names.values())
+    listing = Listing(relabelled(items, [names[label] for label in known]), ordered, skipped)
+    return (
+        from_class_names(listing, "number")
+        if task == "auto" and _are_measures(distinct)
+        else listing
+    )
 
 
-def _labels(data: Any) -> dict[int, Any]:
-    """By index, as plain values or lists."""
-    labels = {}
+def _labels(data: Any) -> list[Any]:
+    def label(index: int) -> Any:
+        with suppress(OSError):  # Its file is lost.
+            return data[index][1]
+
     try:
-        for index in range(len(data)):
-            with suppress(OSError):  # Decoding will fail too, and list it as unreadable.
-                label = np.asarray(data[index][1])
-                labels[index] = label.item() if label.size == 1 else label.tolist()
+        return list(map(label, range(len(data))))
     except (IndexError, KeyError, TypeError, ValueError) as error:
         raise InputError(
-            f"The data must be a path, a name, or a Dataset of (image, label) pairs: {error}."
+            "The data must be a path, a name, a table, images with labels, or a Dataset of "
+            f"(image, label) pairs: {error}."
         ) from error
-    return labels
+
+
+def _plain(label: Any) -> Any:
+    """A value, a list, or None."""
+    array = np.asarray(sorted(label) if isinstance(label, set) else label)
+    if array.size != 1 or (array.ndim and array.dtype.kind in "UO"):
+        return array.tolist()
+    value = array.item()
+    return (
+        value if isinstance(value, str | int | float) and value == value and value != "" else None
+    )
 
 
 def _are_measures(distinct: Sequence[Any]) -> bool:
@@ -67,31 +104,37 @@ def _are_measures(distinct: Sequence[Any]) -> bool:
     return len(floats) > MOST_FEW or not all(label.is_integer() for label in floats)
 
 
-def _from_vectors(data: Any, items: list[Item], labels: dict[int, Any], task: str) -> Listing:
-    vectors = np.array(list(labels.values()))
-    if vectors.ndim != 2 or not np.isin(vectors, (0, 1)).all() or task == "number":
-        raise InputError(
-            "A Dataset's label is a class, one number, or for tags a vector of 0 and 1."
+def _from_lists(
+    items: list[Item], labels: list[Any], classes: Sequence[Any] | None, task: str
+) -> Listing:
+    if all(isinstance(each, list) and all(isinstance(x, str) for x in each) for each in labels):
+        listing = tagged(items, [list(map(tidy, each)) for each in labels])
+        is_one_each, is_classes = all(len(each) == 1 for each in labels), task == "classes"
+    else:
+        if len({np.shape(label) for label in labels}) > 1:
+            raise InputError(
+                "The labels differ in length. Give tags as names, or as vectors of 0 and 1."
+            )
+        if (vectors := np.array(labels)).ndim != 2 or not np.isin(vectors, (0, 1)).all():
+            raise InputError(_KINDS)
+        names = list(_class_names(classes, range(vectors.shape[1])).values())
+        listing = tagged(
+            items, [[names[at] for at in each.nonzero()[0]] for each in vectors], names
         )
-    names = list(_class_names(data, range(vectors.shape[1])).values())
-    tags = [[names[index] for index in vector.nonzero()[0]] for vector in vectors]
-    skipped = [
-        Skipped(item.path, "unreadable") for at, item in enumerate(items) if at not in labels
-    ]
-    listing = replace(tagged([items[index] for index in labels], tags, names), skipped=skipped)
-    is_one_hot = all(len(each) == 1 for each in tags)
-    if task == "classes" and not is_one_hot:
-        raise InputError("The Dataset's vectors do not each have one 1. Use the task 'tags'.")
-    return replace(listing, task="classes") if is_one_hot and task != "tags" else listing
+        is_one_each = bool((vectors.sum(1) == 1).all())
+        is_classes = task == "classes" or (is_one_each and task == "auto")
+    if task == "number":
+        raise InputError(_KINDS)
+    if is_classes and not is_one_each:
+        raise InputError("The labels do not each have one 1 or one name. Use the task 'tags'.")
+    return replace(listing, task="classes") if is_classes else listing
 
 
-def _class_names(data: Any, labels: Sequence[Any]) -> dict[Any, str]:
-    while hasattr(data, "dataset"):  # a Subset
-        data = data.dataset
-    if not hasattr(data, "classes") or not all(isinstance(label, int) for label in labels):
+def _class_names(classes: Sequence[Any] | None, labels: Sequence[Any]) -> dict[Any, str]:
+    if classes is None or not all(isinstance(label, int) for label in labels):
         return {label: tidy(str(label)) for label in labels}
-    if stray := [label for label in labels if not 0 <= label < len(data.classes)]:
+    if stray := [label for label in labels if not 0 <= label < len(classes)]:
         raise InputError(
             f"The Dataset has label {some(stray)}, which is no index into its classes."
         )
-    return {label: tidy(str(data.classes[label])) for label in labels}
+    return {label: tidy(str(classes[label])) for label in labels}

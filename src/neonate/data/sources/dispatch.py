@@ -12,6 +12,7 @@ from neonate.data.sources.class_folders import class_folders
 from neonate.data.sources.dataset import dataset
 from neonate.data.sources.file_names import group_by_pattern, labels_in_file_names
 from neonate.data.sources.folder_tables import tables_in_folder
+from neonate.data.sources.in_memory import data_frame, hugging_face, images_and_labels
 from neonate.data.sources.inner_splits import splits_inside_classes
 from neonate.data.sources.named import NAMED, named_set
 from neonate.data.sources.source import Data, MisfitError, Request, Source
@@ -25,6 +26,9 @@ if TYPE_CHECKING:
 
 # The first that answers is used.
 SOURCES: tuple[Source, ...] = (
+    images_and_labels,
+    data_frame,
+    hugging_face,
     dataset,
     named_set,
     folder_or_archive,
@@ -73,6 +77,8 @@ def _has_known_label(listing: Listing, request: Request) -> bool:
 def _read(data: Data, request: Request) -> Listing:
     if request.task not in ("auto", *TASKS):
         raise InputError(f"--task is one of {some(TASKS)}, not '{request.task}'.")
+    if isinstance(data, Listing):
+        return data
     if isinstance(data, str | PathLike):
         path = Path(data).expanduser()
         # A name stays text, unless a file or folder has it.

@@ -11,7 +11,7 @@ from neonate.errors import InputError
 if TYPE_CHECKING:
     from neonate.recipe.schema import DataSettings
 
-Data = Any  # A path, a name, or a Dataset of (image, label) pairs.
+Data = Any  # A path, a name, (images, labels), a table, or a data set.
 
 
 class MisfitError(InputError):

@@ -91,7 +91,7 @@ def from_json_lines(text: str, file: File) -> Cells:
             raise InputError(f"'{file}', line {number} is not one JSON object. Correct it.")
         records.append(record)
     keys = list({key: None for record in records for key in record})
-    return [keys, *([_as_text(record.get(key)) for key in keys] for record in records)]
+    return [keys, *([as_text(record.get(key)) for key in keys] for record in records)]
 
 
 def from_workbook(file: File) -> dict[str, Cells]:
@@ -106,7 +106,7 @@ def from_workbook(file: File) -> dict[str, Cells]:
             if each.visible != SheetVisibleEnum.Visible:
                 continue
             sheet = book.get_sheet_by_name(each.name, load_merged_cells=keeps_merges)
-            rows = [list(map(_as_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+            rows = [list(map(as_text, row)) for row in sheet.to_python(skip_empty_area=False)]
             # Only downwards: a cell merged sideways is a title.
             for (top, left), (bottom, _) in sheet.merged_cell_ranges if keeps_merges else ():
                 for row in rows[top + 1 : bottom + 1]:
@@ -120,8 +120,8 @@ def from_workbook(file: File) -> dict[str, Cells]:
     return sheets
 
 
-def _as_text(value: Any) -> str:
-    if isinstance(value, list | dict):
+def as_text(value: Any) -> str:
+    if isinstance(value, list | tuple | dict):
         return json.dumps(value, ensure_ascii=False)
     if isinstance(value, float):  # Workbooks keep every number so, and JSON may have NaN.
         return "" if value != value else str(int(value) if value.is_integer() else value)

@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 from neonate.console import say
 from neonate.data.items import SPLITS, Item, Listing, Skipped
@@ -12,7 +13,7 @@ from neonate.data.sources.source import Data, Request
 from neonate.data.sources.tables.finder import Finder
 from neonate.data.sources.tables.groups import read_groups
 from neonate.data.sources.tables.labels import read_labels
-from neonate.data.sources.tables.reading import TABLE_EXTENSIONS, read_table
+from neonate.data.sources.tables.reading import TABLE_EXTENSIONS, read_table, table_of
 from neonate.data.sources.tables.roles import find_roles
 from neonate.data.sources.tables.table import Row, Table
 from neonate.data.sources.targets import tagged
@@ -27,6 +28,11 @@ def table_file(data: Data, request: Request) -> Listing | None:
         return None
     request.refuse_pattern()
     return list_table(read_table(data, Finder(data.parent)), request)
+
+
+def list_cells(rows: list[list[Any]], name: str, request: Request) -> Listing:
+    """A table in memory. Its paths start at the current folder."""
+    return list_table(table_of(rows, name, Finder(Path())), request)
 
 
 def list_table(table: Table, request: Request) -> Listing:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
+from typing import Any
 
 from neonate.data.sources.numbers import readings
 from neonate.data.sources.tables import formats
@@ -47,6 +48,14 @@ def read_table(file: Place, finder: Finder, split: str | None = None) -> Table:
             "labels, and one of paths such as 'images/001.jpg' or of the ids of images below it."
         )
     return table
+
+
+def table_of(rows: list[list[Any]], name: str, finder: Finder) -> Table:
+    """The first row is the header."""
+    cells = [list(map(formats.as_text, row)) for row in rows]
+    if table := _find_table(lambda _: cells, Sheet(name, name, finder, None), first_number=-1):
+        return table
+    raise NoRecordsError(f"No row of {name} has an image and a label. It needs a column of each.")
 
 
 def _from_sheets(sheets: dict[str, Cells], book: Sheet) -> Table | None:

@@ -1,0 +1,157 @@
+"""The verbs that help to see what is wrong with a data set or a model, and what to do next."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from neonate.api.arguments import (
+    Named,
+    PathSource,
+    Settings,
+    output_file,
+    output_table,
+    overrides_from,
+)
+from neonate.api.trained import load
+from neonate.console import silenced
+from neonate.errors import InputError
+from neonate.files import replacing, write_csv
+
+if TYPE_CHECKING:
+    import numpy as np
+    from torch import nn
+
+    from neonate.data.sources import Data
+    from neonate.runs.classifier import Prediction
+    from neonate.studies.audit_report import Audit
+    from neonate.studies.explain import Explanation
+
+
+class Embedding(NamedTuple):
+    features: np.ndarray  # float32, a row for each of `paths`.
+    paths: list[str]
+    errors: dict[str, str]  # Why each other image could not be read.
+
+
+def audit(
+    data: Data,
+    labels: Sequence[Any] | None = None,
+    *,
+    task: Named | None = None,
+    csv: PathSource | None = None,
+    out: PathSource | None = None,
+    device: str | None = None,
+    settings: Settings = None,
+    quiet: bool = False,
+    **data_settings: Any,
+) -> Audit:
+    """Find likely wrong labels, conflicts, copies and unreadable files. The data is not changed."""
+    from neonate.devices import choose_device
+    from neonate.files import check_writable
+    from neonate.pipeline.inputs import Inputs
+    from neonate.recipe.loading import load_recipe
+    from neonate.runs.places import output_folder
+    from neonate.studies.audit import Finding, examine
+    from neonate.studies.audit_report import Audit
+
+    inputs = Inputs(data if labels is None else (data, labels))
+    recipe = load_recipe("default", overrides_from(settings, data_settings, {"task": task}))
+    columns = [each.name for each in fields(Finding)]
+    table = output_table(csv, columns) if csv else None
+    if out:
+        check_writable(output_folder(out, "", inputs.folders) / "audit.html")
+    with silenced(quiet):
+        findings, images = examine(inputs.data, recipe, choose_device(device))
+    folder = output_folder(out, f"audit-{inputs.name}", inputs.folders)
+    result = Audit(findings, len(images), folder / "audit.html")
+    result.save(inputs.name, images)
+    if table:
+        write_csv(table, columns, result.records())
+    return result
+
+
+def explain(
+    run: PathSource,
+    *images: Any,
+    out: PathSource | None = None,
+    model: nn.Module | None = None,
+    trust_code: bool = False,
+    device: str | None = None,
+) -> list[Explanation]:
+    """Draw, over each image, what spoke for the model's answer."""
+    from neonate.runs.places import output_folder
+    from neonate.studies.explain import explanations
+
+    classifier = load(run, model=model, trust_code=trust_code, device=device)
+    return list(explanations(classifier, images, output_folder(out, "explain", _folders(images))))
+
+
+def embed(
+    run: PathSource,
+    *images: Any,
+    out: PathSource | None = None,
+    model: nn.Module | None = None,
+    trust_code: bool = False,
+    device: str | None = None,
+) -> Embedding:
+    """The features that the head gets. `out` is a .npy file; the paths go to NAME.paths.csv."""
+    import numpy as np
+
+    from neonate.runs.places import refuse_inside_data
+
+    path = output_file(out, ".npy") if out else None
+    if path:
+        refuse_inside_data(path, _folders(images))  # It would be taken for an image.
+        if path.exists() and not path.with_suffix(".paths.csv").exists():
+            raise InputError(
+                f"'{path}' exists, and is not an earlier embedding. Give --out a new name."
+            )
+    classifier = load(run, model=model, trust_code=trust_code, device=device)
+    parts, paths, errors = [], [], dict[str, str]()
+    for chunk in classifier.chunks(images):
+        named = list(zip(chunk.names, chunk.errors, strict=True))
+        paths += [name for name, error in named if not error]
+        errors |= {name: error for name, error in named if error}
+        if len(chunk.pixels):
+            parts.append(classifier.applied(chunk.pixels, classifier.model.features).numpy())
+    features = np.concatenate(parts) if parts else np.empty((0, 0), np.float32)
+    if path and parts:
+        write_csv(path.with_suffix(".paths.csv"), ["path"], ({"path": each} for each in paths))
+        with replacing(path) as file:
+            np.save(file, features)
+    return Embedding(features, paths, errors)
+
+
+def suggest(
+    run: PathSource,
+    *paths: PathSource,
+    count: int = 50,
+    csv: PathSource | None = None,
+    model: nn.Module | None = None,
+    trust_code: bool = False,
+    device: str | None = None,
+) -> list[Prediction]:
+    """The images to label next. `csv` is a table for `train`, with its labels left to fill in."""
+    from neonate.runs.run import Run
+    from neonate.studies.suggest import suggestions
+
+    table = output_file(csv, ".csv") if csv else None
+    if table and table.exists():
+        raise InputError(f"'{table}' exists, and may hold your labels. Give --csv a new name.")
+    classifier = load(run, model=model, trust_code=trust_code, device=device)
+    chosen = suggestions(Run.open(run), classifier, list(map(Path, paths)), count)
+    if table:
+        task = classifier.task
+        rows = [
+            {"path": os.path.abspath(x.path), "guess": task.as_label(x.as_dict())} for x in chosen
+        ]
+        write_csv(table, ["path", "tags" if task.reads == "tags" else "label", "guess"], rows)
+    return chosen
+
+
+def _folders(images: Sequence[Any]) -> list[Path]:
+    return [Path(x) for x in images if isinstance(x, str | os.PathLike) and Path(x).is_dir()]

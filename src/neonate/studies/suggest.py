@@ -1,0 +1,67 @@
+"""Which images to label next: those that the model is unsure of, and that are unlike each other.
+
+The features of the least sure are clustered, and each cluster gives its most central image
+(Zhdanov 2019).
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from neonate.console import say
+from neonate.data.families import Seen
+from neonate.data.items import Item
+from neonate.data.survey import Survey
+from neonate.errors import InputError, some
+from neonate.recipe.schema import DataSettings
+from neonate.runs.classifier import Classifier, Prediction
+from neonate.runs.reading import named_images
+from neonate.runs.run import IMAGES, Run
+from neonate.runs.seen import seen_by
+
+_CANDIDATES = 5  # For each image that is wanted.
+
+
+def suggestions(
+    run: Run, classifier: Classifier, paths: Sequence[Path], count: int
+) -> list[Prediction]:
+    """The most useful first. The run's own images, and their copies, are passed over."""
+    if count < 1:
+        raise InputError("--count must be at least 1.")
+    items = [Item(name, source, "") for name, source in named_images(paths, classifier.spec)]
+    trained = seen_by(run)
+    known = Seen(trained.rows + run.table(IMAGES), trained.signatures)
+    survey = Survey.of(items, classifier.spec, DataSettings(), known)
+    for each in survey.decoded.unreadable:
+        say(f"Skipped {some([each.path])}: {each.reason}.")
+    firsts = {item.picture: item.path for item in reversed(survey.images.items)}
+    images = survey.images.where(
+        lambda item: item.picture not in survey.seen and firsts[item.picture] == item.path
+    )
+    if not images:
+        raise InputError("The run has a label for each of these images already.")
+    unsure = classifier.task.uncertainty(classifier.outputs_for(images))
+    unsure, order = unsure.topk(min(len(images), _CANDIDATES * count))
+    images = images.select(order.numpy())
+    images = images.select(
+        _spread_out(classifier.applied_to(images, classifier.model.features), unsure, count)
+    )
+    answers = classifier.answers_for(images)
+    return [Prediction(item.path, **each) for item, each in zip(images.items, answers, strict=True)]
+
+
+def _spread_out(features: Tensor, weights: Tensor, count: int) -> np.ndarray:
+    from sklearn.cluster import KMeans
+
+    if len(features) <= count:
+        return np.arange(len(features))
+    points = F.normalize(features - features.mean(0))
+    clusters = KMeans(count, n_init=1, random_state=0).fit(points, sample_weight=weights + 1e-3)
+    is_taken = torch.zeros(len(points), dtype=torch.bool)
+    for centre in torch.from_numpy(clusters.cluster_centers_).float():
+        is_taken[(points @ centre).masked_fill(is_taken, -torch.inf).argmax()] = True
+    return is_taken.nonzero()[:, 0].numpy()

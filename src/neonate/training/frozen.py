@@ -1,0 +1,46 @@
+"""What a network makes of whole pools of images while it does not learn."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+from neonate.console import progress
+from neonate.devices import autocast
+from neonate.models.heads import DenseHead
+from neonate.models.network import Network, centre_crop
+from neonate.recipe.settled import SettledRecipe
+from neonate.tasks.base import LabelTask
+from neonate.training.head_fit import fit_linear
+from neonate.training.plan import Plan
+from neonate.training.pools import Pool
+
+_BATCH_PIXELS = 2**19
+
+
+@torch.no_grad()
+def over_pool(function: Callable[[Tensor], Tensor], pool: Pool, recipe: SettledRecipe) -> Tensor:
+    size, parts = recipe.input_size, []
+    with (
+        progress("Features", len(pool)) as advance,
+        autocast(pool.targets.device, recipe.precision),
+    ):
+        for indices in torch.arange(len(pool)).split(max(1, _BATCH_PIXELS // size.area)):
+            parts.append(function(centre_crop(pool.take(indices)[0], size)).float().cpu())
+            advance(len(indices))
+    return torch.cat(parts)
+
+
+@torch.no_grad()
+def fit_head(network: Network, plan: Plan, recipe: SettledRecipe) -> tuple[Tensor, Tensor]:
+    """Set the head's last layer. Give the training images' outputs, and the task's evidence."""
+    assert isinstance(network.head, DenseHead) and isinstance(plan.task, LabelTask)
+    pool = plan.pools.training(0)
+    features = over_pool(network.eval().features, pool, recipe)
+    fit = fit_linear(plan.task, features, pool.targets.cpu(), plan.pools.folds())
+    network.head.scores.weight.copy_(fit.layer.weight)
+    network.head.scores.bias.copy_(fit.layer.bias)
+    labels = plan.pools.labels
+    return fit.layer(features), plan.task.evidence(
+        fit.outputs, [labels[index] for index in fit.searched]
+    )
