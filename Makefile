@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/neonate train digits
 
 test: .venv/installed-dev
-	$(BIN)/pytest -q
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -16,10 +16,10 @@ options = arguments(
     __doc__,
     seeds=[0, 1, 2],
     arms=["tags", "number", "classes", "tags-resnet", "number-resnet"],
-    resnet_epochs=8,
+    resnet_epochs=6,
     out="runs",
 )
-RESNET = ["--init", "imagenet", "--epochs", options.resnet_epochs]
+RESNET = ["--init", "imagenet", "--size", "176x88", "--epochs", options.resnet_epochs]
 ARMS = {
     "tags": DISEASES,
     "number": [*SEVERITY, "--task", "number"],

@@ -12,6 +12,8 @@ from statistics import fmean, stdev
 from time import perf_counter
 
 NEONATE = [sys.executable, "-m", "neonate"]
+SETS = {name: [name] for name in ("eurosat", "blood", "imagenette")}  # Words for `train`.
+SETS["coffee"] = ["coffee/dataset-full.csv", "--label-column", "predominant_stress"]
 
 
 def arguments(description, data=True, **options):

@@ -14,10 +14,10 @@ from torch.utils.data import DataLoader
 from torchvision import datasets, transforms
 
 import neonate
-from neonate import pipeline
-from neonate.data.cache import decode_all
+from neonate.data.decoded_sets import decode_all
 from neonate.data.sources import list_data
 from neonate.devices import autocast
+from neonate.pipeline import running
 from neonate.recipe.schema import DataSettings
 from neonate.runs.run import Run
 from neonate.synthetic.generator import Generator
@@ -55,7 +55,7 @@ def loader(folder, side, batch_size):
 
 def default_run(data, folder):
     feeding = time_inside((Epoch, "__init__"), (Epoch, "batch"))
-    extras = time_inside((Trainer, "_end_epoch"), (Run, "save_checkpoint"), (pipeline, "_finish"))
+    extras = time_inside((Trainer, "_end_epoch"), (Run, "save_checkpoint"), (running, "finish"))
     with feeding as fed, extras as extra:
         run = neonate.train(data / "blood", out=folder / "run", device="cpu", quiet=True)
     print(f"Data, augmentation and retina: {sum(fed) / run.summary['train_seconds']:.1%} of a step")
@@ -84,7 +84,7 @@ def many_predictions(run, photos, folder, count):
 
     def plain(precision):
         with torch.no_grad(), autocast(classifier.device, precision):
-            for images, _ in loader(many, classifier.side, 64):
+            for images, _ in loader(many, classifier.spec.width, 64):
                 classifier.model(images)
 
     ways = {

@@ -17,7 +17,7 @@ for name in options.sets:
     for seed in options.seeds:
         with scratch() as folder:
             ours.append(run := train_command(data, folder / "run", "--seed", seed))
-            size = neonate.load(folder / "run").side
+            size = neonate.load(folder / "run").spec.width
             # The peer's rate is chosen on a held-out share of the training split.
             trials = trials or {
                 lr: accuracy_after(options.trial_seconds, data / "train", size, lr, seed)

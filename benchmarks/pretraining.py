@@ -5,8 +5,9 @@ from pathlib import Path
 from common import arguments
 
 import neonate
-from neonate.recipe.defaults import settle_phase
-from neonate.recipe.loading import load_recipe
+from neonate.recipe.defaults import Weights, settle_phase
+from neonate.recipe.schema import Phase
+from neonate.spec import Size
 
 FEW = {"cifar10": 100, "imagenette": 50, "eurosat": 20, "blood": 20}
 options = arguments(__doc__, sets=list(FEW), parts=["few", "all"], seeds=3, size=0, out="runs")
@@ -16,10 +17,11 @@ scratch, developmental = "default,init=none", "default,init=developmental"
 for name in options.sets:
     data = options.data / name
     images = FEW[name] * len(list(data.glob("train/*")))
-    epochs = settle_phase(load_recipe("default", {"init": "none"}), 0, images).epochs
+    epochs = settle_phase(Phase(), "fast", Weights(), images, Size(80, 80), "none").epochs
     others = [f"{scratch},epochs={3 * epochs:g}", f"{developmental},epochs={0.64 * epochs / 5:.1f}"]
+    imagenet = f"default,init=imagenet,size=128,head=random,epochs={round(0.66 * epochs)}"
     studies = {
-        "few": ([scratch, developmental, *others, "default,init=imagenet"], FEW[name]),
+        "few": ([scratch, developmental, *others, imagenet], FEW[name]),
         "pair": ([scratch, developmental], FEW[name]),
         "all": ([scratch, developmental], None),
     }

@@ -5,7 +5,7 @@ from common import arguments, mean_of, scratch, train_command
 import neonate
 from neonate.recipe.loading import parse_settings
 
-options = arguments(__doc__, seeds=[0, 1, 2], warm=0, set=["compile=auto"])
+options = arguments(__doc__, seeds=[0, 1, 2], warm=0, set=["data.copies=exact"])
 data, settings = options.data / "cifar10", parse_settings(options.set)
 
 

@@ -11,10 +11,13 @@ from torch.nn import functional as F
 from torchvision.transforms import v2
 
 from neonate.data.augment import has_upright
-from neonate.data.prepare import prepare, select
+from neonate.data.prepare import prepare
+from neonate.data.selection import select
 from neonate.devices import has_bf16, keep_freed_memory
 from neonate.models.network import as_batch
 from neonate.recipe.schema import DataSettings
+from neonate.spec import ImageSpec
+from neonate.tasks.classes import Classes
 
 BATCH = 64
 
@@ -22,10 +25,12 @@ BATCH = 64
 def accuracy_after(seconds, folder, size, lr, seed):
     keep_freed_memory()
     torch.manual_seed(seed)
-    data = prepare(select(folder, None, DataSettings()), size, DataSettings(), seed)
+    data = prepare(
+        select(folder, None, DataSettings()), ImageSpec(3, size, size), DataSettings(), seed
+    )
     train, held = data.train, data.evaluation.images
     images = (as_batch(torch.from_numpy(train.read(slice(None)))) - 0.47) / 0.25
-    labels = torch.from_numpy(train.targets(data.classes))
+    labels = Classes(data.classes).targets(train.labels)
     crop = v2.RandomResizedCrop(size, (0.8, 1), (0.95, 1.05))
     steps = [v2.RandomApply([crop], 0.7), v2.RandomHorizontalFlip()]
     if not has_upright(train):
@@ -49,4 +54,4 @@ def accuracy_after(seconds, folder, size, lr, seed):
     with torch.no_grad():
         batches = as_batch(torch.from_numpy(held.read(slice(None)))).split(BATCH)
         scores = torch.cat([model.eval()((batch - 0.47) / 0.25) for batch in batches])
-    return (scores.argmax(1).numpy() == held.targets(data.classes)).mean()
+    return (scores.argmax(1) == Classes(data.classes).targets(held.labels)).float().mean().item()

@@ -88,6 +88,7 @@ def test_fresh_models_do_not_look_trained(name):
 
 def test_transformers_get_a_size_that_fits_and_give_maps_channels_first():
     assert fixed_side("vit_small_patch14_dinov2.lvd142m", 128) == 126
-    assert fixed_side(swin := "swin_tiny_patch4_window7_224", 128) == 224
+    swin = "swin_tiny_patch4_window7_224"
+    assert fixed_side(swin, 128) == 224
     backbone = TimmBackbone(swin, ImageSpec(3, 224, 224), 1, "standard", False)
     assert backbone.maps(torch.zeros(1, 3, 224, 224)).shape == (1, 768, 7, 7)

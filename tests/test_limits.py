@@ -8,10 +8,10 @@ from neonate.training import limits
 
 
 def test_a_run_that_could_not_finish_is_refused_with_the_fix(colours, monkeypatch):
-    with pytest.raises(InputError, match=r"Give --epochs \d+ or fewer"):
+    with pytest.raises(InputError, match=r"Give epochs=\d+ or fewer"):
         neonate.train(colours, epochs=1e7, settings=QUICK)
     monkeypatch.setattr(limits, "memory_of", lambda device: 10**7)
-    with pytest.raises(InputError, match="Lower --size or batch_size"):
+    with pytest.raises(InputError, match="Lower `size` or batch_size"):
         neonate.train(colours, size=256, settings=QUICK)
 
 
@@ -22,7 +22,7 @@ def test_a_card_without_kernels_gives_way_to_the_cpu(monkeypatch, capsys):
     )
     assert devices.choose_device().type == "cpu"
     assert "no kernel image" in capsys.readouterr().err
-    with pytest.raises(InputError, match="use --device cpu"):
+    with pytest.raises(InputError, match='use device="cpu"'):
         devices.choose_device("cuda")
 
 

@@ -73,13 +73,15 @@ def test_splits_and_groups_of_a_data_set_are_kept(examples):
     [
         (
             "Give --out a new folder, or add --resume.",
-            "Give out= a new folder, or add resume=True.",
+            "Give `out` a new folder, or add resume=True.",
         ),
+        ("As in --label-column=a --label-column='b c'.", "As in label_column=['a', 'b c']."),
+        ("Add --task tags|number.", 'Add task="tags" or "number".'),
         ("Use --init none, or `neonate pretrain`.", 'Use init="none", or neonate.pretrain.'),
         ("Give --epochs 12. Add --set recall=0.", 'Give epochs=12. Add settings={"recall": 0}.'),
         (
             "The run's '--size/a --out.png': --label-column",
-            "The run's '--size/a --out.png': label_column=",
+            "The run's '--size/a --out.png': `label_column`",
         ),
     ],
 )
@@ -91,6 +93,6 @@ def test_flags_are_shown_as_arguments(command, python):
 
 def test_an_error_names_the_argument(colours):
     Path("file").touch()
-    with pytest.raises(InputError, match="Give out= a new folder") as error:
+    with pytest.raises(InputError, match="Give `out` a new folder") as error:
         neonate.train(colours, out="file")
     assert "--" not in str(error.value)

@@ -15,7 +15,9 @@ def test_the_package_has_its_weights_and_the_recipe_that_made_them():
     assert sum(path.stat().st_size for path in DEVELOPMENTAL.iterdir()) < 15e6
     made_by = load_recipe(DEVELOPMENTAL / "recipe.toml")
     assert made_by.init == "none" and {phase.source for phase in made_by.phases} == {"scenes"}
-    changes = differences(load_recipe("pretrain"), made_by.changed(data=DataSettings()))
+    changes = differences(
+        load_recipe("pretrain"), made_by.changed(data=DataSettings(), calibrate=True)
+    )
     assert all(builtin == "auto" for builtin, _ in changes.values())
 
 

@@ -19,6 +19,7 @@ from neonate.data.sources import Data, list_data
 from neonate.errors import InputError
 from neonate.pipeline.folds import classifier_of, plan_folds
 from neonate.pipeline.inputs import Inputs, reading_for
+from neonate.pipeline.job import Job
 from neonate.pipeline.running import run_job
 from neonate.pipeline.settling import plan_job
 from neonate.pipeline.sizing import first_spec
@@ -52,15 +53,13 @@ def examine(data: Data, recipe: Recipe, device: torch.device) -> tuple[list[Find
     decoded = decode_all(listing.items, spec)
     images, _ = with_copies_marked(decoded.images, decoded.signatures, Seen())
     try:
-        opinions = _opinions(listing, images.items, recipe, device)
+        answers, doubts = _opinions(listing, images.items, recipe, device)
     except InputError as error:
         say(f"The labels cannot be checked. {error}")
-        opinions = {}
+        answers, doubts = {}, {}
 
     disputed = {forms[0].picture for forms in conflicts(images.items)}
-    judged: list[tuple[Item, str | None, float]] = [
-        (item, *opinions.get(item.path, (None, 0.0))) for item in images.items
-    ]
+    judged = [(item, answers.get(item.path), doubts.get(item.path, 0)) for item in images.items]
     judged.sort(key=lambda each: -each[2])
     findings = [
         Finding(item.path, "suspect", item.label, answer, round(doubt, 3))
@@ -97,7 +96,7 @@ def _copies(families: list[list[Item]]) -> Iterator[Finding]:
 
 def _opinions(
     listing: Listing, items: Sequence[Item], recipe: Recipe, device: torch.device
-) -> dict[str, tuple[str, float]]:
+) -> tuple[dict[str, str], dict[str, float]]:
     """By path, the answer of a model that did not learn from the image, and its doubt."""
     names = listing.classes
     if listing.task == "classes":
@@ -106,28 +105,28 @@ def _opinions(
         Listing([replace(item, split="train") for item in items], names, task=listing.task)
     )
     recipe = recipe.changed(data=recipe.data.changed(folds=recipe.data.folds or _FOLDS))
-    opinions = {}
+    answers, doubts = dict[str, str](), dict[str, float]()
     with TemporaryDirectory() as scratch:
         for number, job in enumerate(plan_folds(recipe, inputs, device), 1):
             say(f"Checking the labels of fold {number} of {recipe.data.folds}.")
             with silenced(messages_only=True):
-                if recipe.phases[-1].epochs == "auto":
-                    *earlier, last = job.recipe.phases
-                    phases = (*earlier, last.changed(epochs=last.epochs * _LENGTH))
-                    job = plan_job(job.recipe.changed(phases=phases), inputs, device)
+                job = _shortened(job, inputs) if recipe.phases[-1].epochs == "auto" else job
                 classifier = classifier_of(job, run_job(job, Path(scratch, str(number)), False))
             assert job.data is not None
             task, evaluation = classifier.task, job.data.evaluation
-            held = (
-                decode_all(evaluation.left_out, classifier.spec, False).images
-                if evaluation.left_out
-                else None
-            )
-            for images in filter(None, (evaluation.images, held)):
-                outputs = classifier.outputs_for(images)
-                doubts = task.doubts(outputs, task.targets(images.labels)).tolist()
-                for item, answer, doubt in zip(
-                    images.items, task.answers(task.results(outputs)), doubts, strict=True
-                ):
-                    opinions[item.path] = task.as_label(answer), doubt
-    return opinions
+            parts = [evaluation.images]
+            if evaluation.left_out:
+                parts.append(decode_all(evaluation.left_out, classifier.spec, False).images)
+            for images in parts:
+                outputs, paths = classifier.outputs_for(images), [x.path for x in images.items]
+                found = map(task.as_label, task.answers(task.results(outputs)))
+                answers.update(zip(paths, found, strict=True))
+                amounts = task.doubts(outputs, task.targets(images.labels))
+                doubts.update(zip(paths, amounts.tolist(), strict=True))
+    return answers, doubts
+
+
+def _shortened(job: Job, inputs: Inputs) -> Job:
+    *earlier, last = job.recipe.phases
+    phases = (*earlier, last.changed(epochs=last.epochs * _LENGTH))
+    return plan_job(job.recipe.changed(phases=phases), inputs, job.device)

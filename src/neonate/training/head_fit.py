@@ -1,5 +1,6 @@
 """A last layer fitted to frozen features: a regression under the task's own loss."""
 
+from itertools import product
 from typing import NamedTuple
 
 import torch
@@ -8,7 +9,8 @@ from torch.nn import functional as F
 
 from neonate.tasks.base import Task
 
-_PENALTIES = (1, 0.1, 1e-2, 1e-3, 1e-4)  # On the squared weights, beside the mean loss.
+_PENALTIES = (10, 1, 0.1, 1e-2, 1e-3, 1e-4)  # On the squared weights, beside the mean loss.
+_GAINS = tuple(1.5**power for power in range(11))
 _MOST_SEARCHED = 4000
 
 
@@ -39,9 +41,14 @@ def fit_linear(task: Task, features: Tensor, targets: Tensor, folds: Tensor) -> 
         for index, penalty in enumerate(_PENALTIES):  # Each starts from the one before.
             layer = _minimised(task, x[~is_held], y[~is_held], penalty, layer, 40)
             outputs[index, is_held] = layer(x[is_held])
-    best = int(torch.stack([task.losses(each, y).mean() for each in outputs]).argmin())
+    # A strong penalty often ranks best and is only too modest, which a gain puts right.
+    best, gain = min(
+        product(range(len(_PENALTIES)), _GAINS),
+        key=lambda pair: float(task.losses(outputs[pair[0]] * pair[1], y).mean()),
+    )
     weight, bias = _minimised(task, plain, targets, _PENALTIES[best], zero, 200)
-    return Fit(Linear(weight / scale, bias - weight @ mean / scale), searched, outputs[best])
+    layer = Linear(gain * weight / scale, gain * (bias - weight @ mean / scale))
+    return Fit(layer, searched, gain * outputs[best])
 
 
 @torch.enable_grad()

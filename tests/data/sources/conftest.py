@@ -4,6 +4,13 @@ import pytest
 
 from neonate.data.sources import list_data
 from neonate.recipe.schema import DataSettings
+from neonate.wording import as_command
+
+
+@pytest.fixture(autouse=True)
+def with_the_commands_messages():
+    with as_command():
+        yield
 
 
 @pytest.fixture

@@ -100,7 +100,7 @@ def test_labels_that_differ_only_in_case_are_mentioned(write, listing, capsys):
 
 
 def test_several_candidates_show_how_to_choose(write, listing):
-    with pytest.raises(InputError, match=r"column grade.*--label-column a --label-column b"):
+    with pytest.raises(InputError, match=r"column=grade.*--label-column=a --label-column=b"):
         listing(write("path,a,b,grade\n1.png,1,0,3\n"))
 
 

@@ -84,7 +84,7 @@ def _find_labels(table: Table, free: list[int], split: int | None) -> list[int]:
 
 def _how_to_choose(table: Table, columns: list[int]) -> str:
     def options(columns: list[int]) -> str:
-        return " ".join(f"--label-column {shlex.quote(table.column_name(c))}" for c in columns)
+        return " ".join(f"--label-column={shlex.quote(table.column_name(c))}" for c in columns)
 
     flags = [column for column in columns if holds_flags(table, column)]
     example = next((column for column in columns if column not in flags), columns[0])
