@@ -20,6 +20,7 @@ from neonate.devices import autocast
 from neonate.pipeline import running
 from neonate.recipe.schema import DataSettings
 from neonate.runs.run import Run
+from neonate.spec import ImageSpec
 from neonate.synthetic.generator import Generator
 from neonate.training.feed import Epoch
 from neonate.training.loop import Trainer
@@ -108,7 +109,7 @@ def large_photographs(photos, folder, grain):
         Image.fromarray(picture + noise).save(folder / f"a/{index}.jpg", quality=90)
     items = list_data(folder, DataSettings()).items
     megabytes = median(item.source.stat().st_size for item in items) / 1e6
-    first, second = (len(items) / timed(decode_all, items, 96) for _ in range(2))
+    first, second = (len(items) / timed(decode_all, items, ImageSpec(3, 96, 96)) for _ in range(2))
     plain = len(items) / timed(list, loader(folder, 96, 5))
     print(
         f"12-megapixel JPEGs of {megabytes:.1f} MB a second: "
