@@ -15,8 +15,8 @@ from neonate.pipeline.trials import explained_when_left_out
 from neonate.recipe.loading import load_recipe
 
 
-def settled(data):
-    return plan_job(load_recipe("default"), Inputs(data), torch.device("cpu")).recipe
+def settled(folder, **settings):
+    return plan_job(load_recipe("default", settings), Inputs(folder), torch.device("cpu")).recipe
 
 
 def test_the_band_that_holds_the_label_is_found_and_used_everywhere():
@@ -30,6 +30,7 @@ def test_the_band_that_holds_the_label_is_found_and_used_everywhere():
             f"data/{index % 2}/{index}.tif", bands, imagej=True, metadata={"axes": "CYX"}
         )
     assert 5 in settled("data").network.colours
+    assert 5 in settled("data", data={"group_pattern": r"(\d)\.tif"}).network.colours
     run = neonate.train("data", epochs=25, settings=QUICK | {"augment.flip": "mirror"})
     assert run.accuracy == 1
     assert neonate.predict(run, np.moveaxis(bands, 0, -1))[0].label == "1"

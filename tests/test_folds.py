@@ -13,6 +13,7 @@ from neonate.data.items import Item
 from neonate.data.splits import fold_numbers
 from neonate.errors import Interrupted
 from neonate.files import read_csv
+from neonate.recipe.loading import load_recipe
 from neonate.report.scores import score_lines
 from neonate.training.optimizers import Optimizers
 
@@ -79,3 +80,14 @@ def test_a_small_set_is_told_of_folds():
     assert "--folds 5" in " ".join(score_lines(run.summary))
     with pytest.raises(neonate.InputError, match="only 30 distinct images"):
         neonate.train("data", folds=31, settings=QUICK)
+
+
+def test_the_saved_recipe_repeats_each_folds_own_settings(colours):
+    first = neonate.train(colours, folds=2, epochs=1, settings={"network.width": 0.125})
+    again = neonate.train(colours, recipe=first / "recipe.toml")
+    sizes = [
+        load_recipe(run / name).phases[0].batch_size
+        for run in (first, again)
+        for name in ("recipe.toml", "folds/1/recipe.toml")
+    ]
+    assert sizes == [32, 18, 32, 18]

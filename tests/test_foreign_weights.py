@@ -46,16 +46,20 @@ def test_weights_are_asked_for_by_tag_and_their_licence_is_said(colours, asked, 
     assert asked[-1] == ("resnet18.a1_in1k", True)
 
 
-def test_features_that_suffice_stay_frozen(colours):
-    module = trained_looking()
+@pytest.mark.parametrize("has_scores", [False, True])
+def test_features_that_suffice_stay_frozen(has_scores, colours):
+    def made():
+        return trained_looking(
+            *[nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(8, 3)] * has_scores
+        )
+
+    module = made()
     before = module[0].weight.clone()
     run = neonate.train(colours, model=module, device="cpu")
     assert run.accuracy == 1 and torch.equal(module[0].weight, before)
     (phase,) = load_recipe(run / "recipe.toml").phases
     assert (phase.head, phase.epochs) == ("fitted", 0)
-    assert (
-        neonate.load(run, model=trained_looking())(colours / "test/red/0.png")[0].probability > 0.9
-    )
+    assert neonate.load(run, model=made())(colours / "test/red/0.png")[0].probability > 0.9
 
 
 def test_features_that_miss_the_labels_are_fine_tuned():

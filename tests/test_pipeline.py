@@ -129,3 +129,8 @@ def test_tensorboard_gets_each_epoch(colours):
     assert [event.value for event in events] == pytest.approx(losses)
     events = EventAccumulator(str(run / "tensorboard")).Reload().Scalars("train/eval_accuracy")
     assert (len(events), events[-1].value) == (3, pytest.approx(run.accuracy))
+
+
+def test_probabilities_are_corrected_for_smoothing(trained, colours):
+    plain = neonate.train(colours, recipe=trained / "recipe.toml", settings={"calibrate": False})
+    assert trained.summary["calibration_error"] < 0.5 * plain.summary["calibration_error"]

@@ -4,7 +4,7 @@ import os
 import pkgutil
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from functools import cache
 from itertools import count
 from pathlib import Path
@@ -56,7 +56,11 @@ def with_names(value: Any) -> Any:
 def source_of(name: str) -> str:
     """Text that changes when the plugin may have: its file's content, or else anything new."""
     path = getattr(sys.modules.get(name.partition(":")[0]), "__file__", None)
-    return _as_first_read(path, plugin(name)) if path and "#" not in name else os.urandom(8).hex()
+    return (
+        _as_first_read(path, plugin(name))
+        if path and "#" not in name and isinstance(plugin(name), Hashable)
+        else os.urandom(8).hex()
+    )
 
 
 @cache

@@ -5,11 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import photo, save, write_classes
+from helpers import QUICK, photo, save, write_classes
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+import neonate
 from neonate import InputError
 from neonate.data.items import Item
 from neonate.data.prepare import prepare
@@ -192,3 +193,26 @@ def test_refusals_name_their_cause():
         prepared()
     with pytest.raises(InputError, match="only one class"):
         prepared(classes=("red",))
+
+
+def test_values_that_belong_to_patients_can_be_held_out():
+    paths = sorted(write_classes(DATA, 12).rglob("*.png"))
+    rows = [f"{path},{20.5 + index // 4},p{index // 4}" for index, path in enumerate(paths)]
+    Path("ages.csv").write_text("\n".join(["path,age,patient", *rows]))
+    selection = select("ages.csv", None, DataSettings(), "number")
+    assert len(prepare(selection, ImageSpec(3, 16, 16), DataSettings(), 0).evaluation.images) == 8
+
+
+def test_new_images_of_a_group_that_was_learned_are_never_scored(trained, colours):
+    write_classes(DATA, 2, seed=6)
+    rows = [f"{path},{path.parent.name},p{path.stem}" for path in DATA.rglob("*.png")]
+    Path("new.csv").write_text(
+        "\n".join(["path,label,patient", f"{colours}/train/red/5.png,red,p0", *rows])
+    )
+    assert neonate.evaluate(trained, "new.csv")["eval_images"] == 3
+
+
+def test_a_starting_runs_group_pattern_is_kept():
+    first = neonate.train(write_classes(DATA, 5), group_pattern=r"\d", epochs=1, settings=QUICK)
+    second = neonate.train(DATA, init=first, epochs=1, eval=write_classes(Path("new"), 6, seed=8))
+    assert second.summary["eval_images"] == 3

@@ -40,11 +40,11 @@ def test_an_audit_finds_each_kind_and_changes_nothing():
         neonate.audit(data, out="data/audit")
 
 
-def test_a_set_too_small_to_train_on_is_still_audited(capsys):
+def test_a_set_too_small_to_train_on_is_still_audited():
     data = write_classes(Path("data"), 1, names=["a", "b"])
     shutil.copy(data / "a/0.png", data / "a/1.png")
-    assert [each.kind for each in neonate.audit(data, settings=QUICK)] == ["copy"]
-    assert "cannot be checked" in capsys.readouterr().err
+    audit = neonate.audit(data, settings=QUICK)
+    assert [each.kind for each in audit] == ["copy"] and "were not checked" in str(audit)
 
 
 def test_the_peak_of_the_heat_lies_on_the_mark():
@@ -94,5 +94,8 @@ def test_suggestions_are_the_unsure_images_in_a_table_that_train_reads(trained):
         "\n".join([header, *(row.replace(",,", f",{'ab'[n % 2]},") for n, row in enumerate(rows))])
     )
     assert neonate.train(table, epochs=1, settings=QUICK).summary["classes"] == ["a", "b"]
+    neonate.suggest(trained, "pool", count=6, csv="all.csv", with_labelled=True)
+    summary = neonate.train("all.csv", epochs=1, settings=QUICK).summary
+    assert (summary["train_images"], summary["eval_images"], len(summary["skipped"])) == (36, 18, 6)
     with pytest.raises(InputError, match="may hold your labels"):
         neonate.suggest(trained, "pool", csv=table)

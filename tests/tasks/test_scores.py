@@ -44,3 +44,11 @@ def test_calibration_error_by_hand():
     answers = [{"label": "a", "probability": share} for share in (0.9, 0.9, 0.9, 0.6)]
     error = Classes("ab").scores("aaba", answers)["calibration_error"]
     assert error == pytest.approx(3 / 4 * (0.9 - 2 / 3) + 1 / 4 * (1 - 0.6))
+
+
+@pytest.mark.parametrize("values", [1.7e9 + np.arange(100.0), np.r_[[-1e9] * 4, 4:100]])
+def test_neither_an_offset_nor_an_outlier_costs_precision(values):
+    task = Number.for_labels([], values.astype(str), 0.0)
+    steps = (task.targets([str(values[50])])[:, :1] - torch.arange(task.outputs)).clamp(0, 1)
+    (answer,) = task.answers(task.results(steps.logit()))
+    assert task.cells(answer)["value"] == pytest.approx(values[50], abs=0.01)

@@ -32,7 +32,7 @@ def output_table(out: PathSource, columns: Sequence[str]) -> Path:
             header = next(csv.reader([file.readline(2**20)]), [])
         # Predictions of format 1 lack the last column.
         if header not in ([], list(columns), list(columns[:-1])):
-            raise InputError(f"'{path}' exists and holds other data. Give --csv a new name.")
+            raise InputError(f"'{path}' exists and holds other data. Give another name.")
     return path
 
 

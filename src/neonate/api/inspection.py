@@ -50,11 +50,12 @@ def audit(
     **data_settings: Any,
 ) -> Audit:
     """Find likely wrong labels, conflicts, copies and unreadable files. The data is not changed."""
+    from neonate.data.sources import list_data
     from neonate.devices import choose_device
     from neonate.files import check_writable
-    from neonate.pipeline.inputs import Inputs
+    from neonate.pipeline.inputs import Inputs, reading_for
     from neonate.recipe.loading import load_recipe
-    from neonate.runs.places import output_folder
+    from neonate.runs.places import output_folder, refuse_inside_data
     from neonate.studies.audit import Finding, examine
     from neonate.studies.audit_report import Audit
 
@@ -62,12 +63,17 @@ def audit(
     recipe = load_recipe("default", overrides_from(settings, data_settings, {"task": task}))
     columns = [each.name for each in fields(Finding)]
     table = output_table(csv, columns) if csv else None
-    if out:
-        check_writable(output_folder(out, "", inputs.folders) / "audit.html")
     with silenced(quiet):
-        findings, images = examine(inputs.data, recipe, choose_device(device))
-    folder = output_folder(out, f"audit-{inputs.name}", inputs.folders)
-    result = Audit(findings, len(images), folder / "audit.html")
+        listing = list_data(inputs.data, recipe.data, reading_for(recipe))
+        files = (item.source for item in listing.items if isinstance(item.source, Path))
+        folders = sorted({*inputs.folders, *(file.parent for file in files)})
+        if table:
+            refuse_inside_data(table, folders)  # It would be taken for a table of labels.
+        if out:
+            check_writable(output_folder(out, "", folders) / "audit.html")
+        findings, images, unchecked = examine(listing, recipe, choose_device(device))
+    folder = output_folder(out, f"audit-{inputs.name}", folders)
+    result = Audit(findings, len(images), folder / "audit.html", unchecked)
     result.save(inputs.name, images)
     if table:
         write_csv(table, columns, result.records())
@@ -87,7 +93,10 @@ def explain(
     from neonate.studies.explain import explanations
 
     classifier = load(run, model=model, trust_code=trust_code, device=device)
-    return list(explanations(classifier, images, output_folder(out, "explain", _folders(images))))
+    folder = output_folder(out, "explain", _folders(images))
+    if any(path.is_file() and path.resolve().parent == folder.resolve() for path in _paths(images)):
+        raise InputError(f"In '{folder}', heat maps would be taken for images. Give another --out.")
+    return list(explanations(classifier, images, folder))
 
 
 def embed(
@@ -106,7 +115,7 @@ def embed(
     path = output_file(out, ".npy") if out else None
     if path:
         refuse_inside_data(path, _folders(images))  # It would be taken for an image.
-        if path.exists() and not path.with_suffix(".paths.csv").exists():
+        if not output_table(path.with_suffix(".paths.csv"), ["path"]).exists() and path.exists():
             raise InputError(
                 f"'{path}' exists, and is not an earlier embedding. Give --out a new name."
             )
@@ -131,27 +140,34 @@ def suggest(
     *paths: PathSource,
     count: int = 50,
     csv: PathSource | None = None,
+    with_labelled: bool = False,
     model: nn.Module | None = None,
     trust_code: bool = False,
     device: str | None = None,
 ) -> list[Prediction]:
-    """The images to label next. `csv` is a table for `train`, with its labels left to fill in."""
+    """The images to label next. `csv` is a table for `train`, with its labels left to fill in.
+
+    `with_labelled` adds the run's own images to the table, so that it holds all the data.
+    """
     from neonate.runs.run import Run
-    from neonate.studies.suggest import suggestions
+    from neonate.studies.suggest import suggestions, write_table
 
     table = output_file(csv, ".csv") if csv else None
     if table and table.exists():
         raise InputError(f"'{table}' exists, and may hold your labels. Give --csv a new name.")
+    if table and any(path.suffix.lower() == ".zip" for path in _paths(paths)):
+        raise InputError("A table cannot name the images in a .zip. Unpack it first.")
     classifier = load(run, model=model, trust_code=trust_code, device=device)
     chosen = suggestions(Run.open(run), classifier, list(map(Path, paths)), count)
     if table:
-        task = classifier.task
-        rows = [
-            {"path": os.path.abspath(x.path), "guess": task.as_label(x.as_dict())} for x in chosen
-        ]
-        write_csv(table, ["path", "tags" if task.reads == "tags" else "label", "guess"], rows)
+        write_table(table, chosen, classifier.task, Run.open(run) if with_labelled else None)
     return chosen
 
 
+def _paths(images: Sequence[Any]) -> list[Path]:
+    given = (x for each in images for x in (each if isinstance(each, list | tuple) else [each]))
+    return [Path(each) for each in given if isinstance(each, str | os.PathLike)]
+
+
 def _folders(images: Sequence[Any]) -> list[Path]:
-    return [Path(x) for x in images if isinstance(x, str | os.PathLike) and Path(x).is_dir()]
+    return list(filter(Path.is_dir, _paths(images)))

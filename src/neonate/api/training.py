@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from os import PathLike
 from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
@@ -143,13 +144,13 @@ def _run(
     from neonate.pipeline.settling import pretraining_part
     from neonate.recipe.loading import load_recipe
     from neonate.runs.places import latest_unfinished, output_folder
-    from neonate.runs.run import RECIPE
+    from neonate.runs.run import FOLDS, RECIPE
     from neonate.training.ranks import Ranks
 
     chosen = choose_device(device)
     ranks, folders = Ranks.join(chosen), inputs.folders if inputs else []
 
-    def recipe_and_folder() -> tuple[Recipe, Path | None]:
+    def recipe_and_folder() -> tuple[Recipe, dict[int, Recipe], Path | None]:
         path, written = out, source
         if resume and path is None:
             path = latest_unfinished(inputs.name if inputs else "pretrain", folders)
@@ -160,12 +161,16 @@ def _run(
             renumbered = any("stages." in key for key in overrides)
             if resume and (path / RECIPE).is_file() and not renumbered:
                 written = written or path / RECIPE
-        return load_recipe(written or ("default" if inputs else "pretrain"), overrides), path
+        is_saved = isinstance(written, str | PathLike) and Path(written).name == RECIPE
+        # A saved run's own settings were chosen with every image, which no fold may be.
+        beside = Path(str(written)).parent.glob(f"{FOLDS}/*/{RECIPE}") if is_saved else ()
+        folds = {int(each.parent.name): load_recipe(each, overrides) for each in beside}
+        return load_recipe(written or ("default" if inputs else "pretrain"), overrides), folds, path
 
-    recipe, out = ranks.from_leader(recipe_and_folder)
+    recipe, folds, out = ranks.from_leader(recipe_and_folder)
     with silenced(quiet or not ranks.leads):
         recipe = recipe if inputs else pretraining_part(recipe)
-        job = plan_with_folds(recipe, inputs, chosen, module, out if resume else None)
+        job = plan_with_folds(recipe, inputs, chosen, module, folds.get)
         folders = inputs.folders if inputs else []
         folder = ranks.from_leader(lambda: output_folder(out, job.name, folders))
         return run_job(job, folder, resume, started)

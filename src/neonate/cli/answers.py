@@ -75,7 +75,10 @@ def predict(
         elif each.error:
             say_unreadable(each.path, each.error)
         elif not table:
-            print_cells([*row.values(), *["unfamiliar"] * (each.familiar is False)])
+            print_cells(
+                [*row.values(), *["unfamiliar"] * (each.familiar is False)],
+                0 if each.value is None else 0.1,
+            )
     if table:
         write_csv(table, columns, rows)
     fail_for([row["path"] for row in rows if "error" in row], len(rows))
@@ -163,12 +166,21 @@ def suggest(
     csv: Annotated[
         Path | None, text("FILE", "Write a table to fill in, which train reads.")
     ] = None,
+    with_labelled: Annotated[
+        bool, Option("--with-labelled", help="Add the run's own images to the table.")
+    ] = False,
     trust_code: TrustCode = False,
     device: Device = None,
 ) -> None:
     """List the images to label next."""
     for each in api.suggest(
-        run, *paths, count=count, csv=csv, trust_code=trust_code, device=device
+        run,
+        *paths,
+        count=count,
+        csv=csv,
+        with_labelled=with_labelled,
+        trust_code=trust_code,
+        device=device,
     ):
         print_cells([each.path])
 

@@ -31,8 +31,14 @@ def print_study(study: "Comparison", more: str = "") -> None:
     )
 
 
-def print_cells(cells: Iterable[object]) -> None:
-    print_result("\t".join(f"{x:.3f}" if isinstance(x, float) else one_line(x) for x in cells))
+def print_cells(cells: Iterable[object], small: float = 0) -> None:
+    """Numbers have three decimals, unless they are under `small`."""
+    print_result(
+        "\t".join(
+            f"{x:.3f}" if isinstance(x, float) and not 0 < abs(x) < small else one_line(x)
+            for x in cells
+        )
+    )
 
 
 def say_unreadable(path: str, reason: str) -> None:

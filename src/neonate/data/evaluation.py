@@ -45,6 +45,8 @@ def evaluation_of(
 ) -> Evaluation:
     names, doubtful = set(listing.classes), conflicts(survey.images.items)
     unknown = {name for item in held.items for name in names_in(item.label, listing.task)} - names
+    if settings.classes:  # The others were left out on purpose.
+        unknown &= set(settings.classes)
     known = held.where(lambda item: listing.task != "classes" or item.label in names)
     if not known:
         paths = some(each.path for each in survey.decoded.unreadable)

@@ -13,7 +13,7 @@ from neonate.data.images import Images
 from neonate.data.items import Item, identities
 from neonate.version import code_hash
 
-IDENTITY_COLUMNS = ("hash", "pixel_hash", "group")
+IDENTITY_COLUMNS = ("hash", "pixel_hash", "group", "patient")
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,9 @@ class Seen:
     signatures: np.ndarray = field(default_factory=lambda: np.empty((0, SIGNATURE_BYTES), np.uint8))
 
     def identities(self) -> set[str]:
-        keys = (identities(*(row[column] for column in IDENTITY_COLUMNS)) for row in self.rows)
+        keys = (
+            identities(*(row.get(column, "") for column in IDENTITY_COLUMNS)) for row in self.rows
+        )
         return {key for each in keys for key in each}
 
 
@@ -49,6 +51,14 @@ def with_copies_marked(
                 items[index] = replace(items[index], picture=picture)
             if len(ours) < len(family) or any(items[index].pixel_hash in seen for index in ours):
                 seen.add(picture)
+    # The earlier model may not have known the groups that its images are in.
+    seen.update(
+        *[
+            item.identities
+            for item in items
+            if not seen.isdisjoint(item.identities[:2]) or item.picture in seen
+        ]
+    )
     return replace(images, items=items), seen
 
 

@@ -39,16 +39,21 @@ class Item:
     # Known after decoding. Two images are the same if either hash is.
     hash: str = ""
     pixel_hash: str = ""
+    patient: str = ""  # A digest of a DICOM file's patient id.
     picture: str = ""  # Shared with its near-copies: the least pixel hash among them.
 
     @property
     def identities(self) -> tuple[str, ...]:
-        return (*identities(self.hash, self.pixel_hash, self.group), self.picture or self.hash)
+        keys = identities(self.hash, self.pixel_hash, self.group, self.patient)
+        return (*keys, self.picture or self.hash)
 
 
-def identities(file_hash: str, pixel_hash: str, group: str = "") -> tuple[str, ...]:
+def identities(
+    file_hash: str, pixel_hash: str, group: str = "", patient: str = ""
+) -> tuple[str, ...]:
     """Keys of which images on different sides of a split must share none."""
-    return (file_hash, pixel_hash, f"group {group}") if group else (file_hash, pixel_hash)
+    named = {"group": group, "patient": patient}.items()
+    return (file_hash, pixel_hash, *(f"{kind} {name}" for kind, name in named if name))
 
 
 @dataclass(frozen=True)

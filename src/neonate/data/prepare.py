@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -13,7 +14,13 @@ from neonate.data.images import Images
 from neonate.data.items import Item
 from neonate.data.labels import names_in, strata
 from neonate.data.selection import Selection, check_labels
-from neonate.data.splits import fold_numbers, hold_out, hold_out_shuffled, per_class
+from neonate.data.splits import (
+    fold_numbers,
+    hold_out,
+    hold_out_shuffled,
+    per_class,
+    with_lone_strata_pooled,
+)
 from neonate.data.survey import Survey
 from neonate.errors import InputError
 from neonate.recipe.schema import DataSettings
@@ -39,12 +46,18 @@ class Prepared:
     def calibration(self) -> Images:
         return self.train.select(np.flatnonzero(self.kept_back))
 
-    def keeping_back(self, count: float, seed: int) -> "Prepared":
+    def keeping_back(self, count: float, seed: int, inherited: Seen) -> "Prepared":
         if not count:
             return self
         # Unstratified, as calibration needs a sample like any other.
         kinds, share = [""] * len(self.train), count / len(self.train)
-        mask = hold_out(self.train.items, kinds, share, (seed, "calibration"))
+        choose, known = (
+            partial(hold_out, self.train.items, kinds, share, (seed, "calibration")),
+            inherited.identities(),
+        )
+        mask = choose(lambda item: known.isdisjoint(item.identities))
+        if not mask.any():  # The starting weights have learned them all.
+            mask = choose()
         if not mask.any() or len(set(self.train.select(np.flatnonzero(~mask)).labels)) < 2:
             raise InputError("There are too few distinct images or groups to keep some back.")
         return replace(self, kept_back=mask)
@@ -135,6 +148,7 @@ def _held_out(
         mask = hold_out_shuffled(images.items, settings.holdout, seed)
     else:
         kinds = strata(images.labels, reading)
+        kinds = kinds if reading == "classes" else with_lone_strata_pooled(images.items, kinds)
         mask = hold_out(images.items, kinds, settings.holdout, seed, can_be_scored)
     if not mask.any():
         raise InputError(

@@ -119,6 +119,8 @@ def _names_to_learn(listing: Listing, settings: DataSettings) -> list[str]:
         names = sorted(names)
     if settings.classes is None:
         return names
+    if listing.task == "number":
+        raise InputError("--classes picks classes or tags, and these labels are numbers.")
     if missing := sorted(set(settings.classes) - set(names)):
         raise InputError(f"--classes names {some(missing)}, which the data does not have.")
     wanted = set(settings.classes)

@@ -48,6 +48,15 @@ def hold_out(
     return mask
 
 
+def with_lone_strata_pooled(items: Sequence[Item], strata: Sequence[str]) -> list[str]:
+    """A rare tag or value that one group alone has would otherwise pin that group to training."""
+    homes = defaultdict(list)
+    for family in connected([item.identities for item in items]):
+        for name in {strata[index] for index in family}:
+            homes[name].append(len(family))
+    return ["" if len(homes[name]) == 1 and homes[name][0] > 1 else name for name in strata]
+
+
 def fold_numbers(
     items: Sequence[Item], strata: Sequence[str], folds: int, seed: object
 ) -> np.ndarray:
@@ -94,7 +103,10 @@ def _queued(items: Sequence[Item], seed: object) -> list[list[int]]:
     """The families of copies and groups, in an order that the seed and their content fix."""
 
     def place(family: list[int]) -> str:
-        name = min(items[index].group or items[index].pixel_hash for index in family)
+        name = min(
+            items[index].group or items[index].patient or items[index].pixel_hash
+            for index in family
+        )
         return digest(ascii((seed, name)).encode())
 
     return sorted(connected([item.identities for item in items]), key=place)

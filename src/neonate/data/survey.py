@@ -7,7 +7,7 @@ import numpy as np
 
 from neonate.console import say
 from neonate.data.decoded_sets import DecodedSet, decode_all
-from neonate.data.decoding import fit_levels
+from neonate.data.decoding import digest, fit_levels
 from neonate.data.families import Seen, with_copies_marked
 from neonate.data.images import Images
 from neonate.data.items import Item, Skipped
@@ -58,7 +58,7 @@ def check_readable(unreadable: Sequence[Skipped], total: int) -> None:
 
 
 def _with_patients(decoded: DecodedSet) -> Images:
-    """A DICOM file's patient is its group, unless the user gave it one."""
+    """A DICOM file's patient is a group too. The name of its other group may be the patient's."""
     images, patients = decoded.images, decoded.patients
     pairs = list(zip(images.items, map(patients.get, images.rows.tolist()), strict=True))
     training = [patient for item, patient in pairs if item.split == "train" and patient]
@@ -66,7 +66,9 @@ def _with_patients(decoded: DecodedSet) -> Images:
         say("All the scans have one patient id, so it cannot group them. See --group-pattern.")
         return images
     items = [
-        replace(item, group=patient) if patient and not item.group else item
+        replace(item, patient=patient, group=item.group and digest(ascii(item.group).encode())[:16])
+        if patient
+        else item
         for item, patient in pairs
     ]
     return replace(images, items=items)

@@ -25,6 +25,15 @@ class Backbone(nn.Module):
     def blocks(self) -> list[nn.Module]:
         raise NotImplementedError
 
+    def last_layer(self) -> nn.Linear | None:
+        """The dense layer with which a module of the user's seems to end."""
+        layers = [each for each in self.modules() if list(each.parameters(recurse=False))]
+        return (
+            layers[-1]
+            if isinstance(layers[-1], nn.Linear) and layers[-1].bias is not None
+            else None
+        )
+
     def describing_layers(self) -> list[nn.Module]:
         """Those whose outputs tell what kind of image this is, whatever its label."""
         layers: list[nn.Module] = [each for each in self.modules() if isinstance(each, nn.Conv2d)]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
+from neonate.errors import InputError
 from neonate.models.backbone import Backbone, OwnModule, widened
 from neonate.models.fast import BandMixer, FastNetwork
 from neonate.models.papers import DptNetwork, GrowingVgg
@@ -34,6 +35,8 @@ class Architecture:
     def build(
         self, spec: ImageSpec, module: nn.Module | None = None, pretrained: bool = False
     ) -> Backbone:
+        if module is None and is_plugin(self.model) and isinstance(plugin(self.model), nn.Module):
+            raise InputError("Each run needs a new module here. Give its class, not an instance.")
         if module is not None or is_plugin(self.model):
             return OwnModule(plugin(self.model)() if module is None else module)
         if self.model == "fast":

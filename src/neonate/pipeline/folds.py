@@ -1,6 +1,6 @@
 """A run whose score comes from other runs, each of which left one fold of the images out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
@@ -13,10 +13,9 @@ from neonate.console import silenced
 from neonate.pipeline.inputs import Inputs
 from neonate.pipeline.job import Job
 from neonate.pipeline.settling import plan_job
-from neonate.recipe.loading import load_recipe
 from neonate.recipe.schema import Recipe
 from neonate.runs.classifier import Classifier
-from neonate.runs.run import FOLDS, RECIPE, Run
+from neonate.runs.run import FOLDS, Run
 from neonate.tasks.base import Answer
 
 
@@ -36,13 +35,16 @@ def plan_with_folds(
     inputs: Inputs | None,
     device: torch.device,
     module: nn.Module | None = None,
-    resumed: Path | None = None,
+    saved: Callable[[int], Recipe | None] = lambda number: None,
 ) -> Job:
-    """As `plan_job`, with the folds' jobs too. Each settles by its own training images alone."""
+    """As `plan_job`, with the folds' jobs too. Each settles by its own training images alone.
+
+    `saved` gives a fold's recipe if it was settled before.
+    """
     if inputs is None or recipe.data.fold or not recipe.data.folds:
         return plan_job(recipe, inputs, device, module)
     job = plan_job(recipe.changed(monitor="off"), inputs, device, module)
-    return replace(job, folds=plan_folds(recipe, inputs, device, module, resumed))
+    return replace(job, folds=plan_folds(recipe, inputs, device, module, saved))
 
 
 def plan_folds(
@@ -50,15 +52,13 @@ def plan_folds(
     inputs: Inputs,
     device: torch.device,
     module: nn.Module | None = None,
-    resumed: Path | None = None,
+    saved: Callable[[int], Recipe | None] = lambda number: None,
 ) -> list[Job]:
     jobs = []
     for number in range(1, (recipe.data.folds or 0) + 1):
         own = recipe.changed(data=recipe.data.changed(fold=number), monitor="off")
-        if resumed and (saved := fold_folder(resumed, number) / RECIPE).is_file():
-            own = load_recipe(saved)
         with silenced(messages_only=True):
-            jobs.append(plan_job(own, inputs, device, deepcopy(module)))
+            jobs.append(plan_job(saved(number) or own, inputs, device, deepcopy(module)))
     return jobs
 
 

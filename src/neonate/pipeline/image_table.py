@@ -7,7 +7,17 @@ from neonate.data.prepare import Prepared
 from neonate.files import write_csv
 from neonate.runs.run import IMAGES, Run
 
-_COLUMNS = ("path", "hash", "split", "label", "prediction", "probability", "pixel_hash", "group")
+_COLUMNS = (
+    "path",
+    "hash",
+    "split",
+    "label",
+    "prediction",
+    "probability",
+    "pixel_hash",
+    "group",
+    "patient",
+)
 
 
 def image_rows(data: Prepared | None) -> list[dict[str, Any]]:

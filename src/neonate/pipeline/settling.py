@@ -1,5 +1,6 @@
 """From a recipe as written to a job, in one pass: each choice uses only those before it."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
@@ -8,11 +9,11 @@ from typing import Literal
 import torch
 from torch import nn
 
-from neonate.console import say
+from neonate.console import say, silenced
 from neonate.data.augment import FLIP_COUNTS, has_upright
 from neonate.data.prepare import Prepared
 from neonate.devices import has_bf16, keep_freed_memory
-from neonate.errors import InputError, missing_extra
+from neonate.errors import InputError, missing_extra, some
 from neonate.models.backbone import Backbone
 from neonate.models.network import OWN_MODULE, Architecture
 from neonate.pipeline.fine_tuning import gains_by_fine_tuning, head_alone
@@ -50,6 +51,7 @@ def plan_job(
     keep_freed_memory()
     _check_request(recipe, inputs, module)
     start = choose_start(recipe if module is None else recipe.changed(model=OWN_MODULE), module)
+    recipe = _with_inherited_groups(recipe, start, inputs)
     view, data = settle_view(recipe, start, inputs.select(recipe) if inputs else None)
     seen_spec, network = view.spec, view.network
     spec = seen_spec.at(seen_spec.size.times(recipe.margin))
@@ -76,7 +78,8 @@ def plan_job(
             "phases": phases,
         }
         settled = SettledRecipe.model_validate(dict(recipe) | choices)
-        if data and recipe.phases[-1].epochs == "auto" and [x.head for x in phases] == ["fitted"]:
+        is_free = recipe.phases[-1].epochs == recipe.phases[-1].optimizer.lr == "auto"
+        if data and is_free and [x.head for x in phases] == ["fitted"]:
             trial = partial(gains_by_fine_tuning, settled, data, spec, backbone, device)
             if not Ranks.join(device).from_leader(trial):
                 settled = settled.changed(phases=(head_alone(phases[0]),))
@@ -94,12 +97,27 @@ def _check_request(recipe: Recipe, inputs: Inputs | None, module: nn.Module | No
     if inputs and recipe.data.rules == 1:
         say(
             "This recipe repeats a run of format 1, whose split misses near-copies. For today's "
-            "rules, add --set data.rules=2 --set data.copies=near."
+            "rules, set data.rules to 2 and data.copies to near."
         )
     if recipe.tensorboard and not find_spec("tensorboard"):
         raise missing_extra("TensorBoard logging", "tensorboard")
     if recipe.model == OWN_MODULE and module is None:
         raise InputError("This recipe was run with a module of your own: pass model= in Python.")
+
+
+def _with_inherited_groups(recipe: Recipe, start: Start, inputs: Inputs | None) -> Recipe:
+    """Without the starting run's pattern, new images of its groups would be scored."""
+    settings = recipe.data
+    if not (inputs and start.group_pattern) or settings.group_pattern or settings.rules == 1:
+        return recipe
+    grouped = recipe.changed(data=settings.changed(group_pattern=start.group_pattern))
+    with suppress(InputError), silenced():
+        if not any(item.group for item in inputs.select(recipe).listing.items):
+            inputs.select(grouped)
+            recipe = grouped
+    found = "gives the groups here too" if recipe is grouped else "is not used for these images"
+    say(f"The starting run's group pattern, {some([start.group_pattern])}, {found}.")
+    return recipe
 
 
 def _precision(recipe: Recipe, device: torch.device) -> Literal["bf16", "fp32"]:
@@ -125,8 +143,9 @@ def _settle_phase(
         say("From weights, the recipe's early stages are passed over. --init none has them.")
     features = features_if_possible(backbone, spec)
     flip: str = phase.augment.flip
-    needs_no_head = phase.head != "fitted" and gives_outputs(backbone, features, pools.task.outputs)
-    phase = phase.changed(head="random") if needs_no_head else phase
+    needs_no_head = gives_outputs(backbone, features, pools.task.outputs)
+    if needs_no_head and phase.head == "auto" and not backbone.last_layer():
+        phase = phase.changed(head="random")
     if phase.augment.tell_head and needs_no_head:
         flip = "none"  # There is no head to tell, so a flip is not safe.
     elif flip == "auto":

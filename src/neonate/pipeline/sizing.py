@@ -49,7 +49,9 @@ def settle_view(
     data = prepare(selection, stored, recipe.data, recipe.seed, start.trained_on)
     task = label_task_named(task_name(recipe.phases[-1], data))
     if not recipe.data.folds:  # Folds give better evidence, at no cost in images.
-        data = data.keeping_back(task.calibration_images(len(data.train)), recipe.seed)
+        data = data.keeping_back(
+            task.calibration_images(len(data.train)), recipe.seed, start.trained_on
+        )
     trials, factor = Trials(data), 1.0
     if start.network.colours == "auto" and spec.channels != PICTURE_CHANNELS:
         colours = trials.colours()

@@ -39,7 +39,7 @@ class Trials:
         bands = range(self._data.spec.channels)
         usual = (*bands, 1)[:3]
         best = usual
-        if len(self._sample) >= _LEAST_SAMPLE:
+        if self._can_tell:
             alone = {band: self._score(self._pixels[..., [band] * 3]) for band in bands}
             ranked = sorted(bands, key=alone.__getitem__, reverse=True)
             candidates = [usual, (ranked[0],) * 3, (*ranked[:2], ranked[0]), (*ranked, 0)[:3]]
@@ -50,7 +50,7 @@ class Trials:
 
     def enlargement(self, most: float, colours: Sequence[int]) -> float:
         """By how much, up to `most`, to multiply the sides so that the labels show."""
-        if most < 2 or len(self._sample) < _LEAST_SAMPLE:
+        if most < 2 or not self._can_tell:
             return 1
         bands = [band - 1 for band in colours]
 
@@ -78,17 +78,32 @@ class Trials:
 
     @cached_property
     def _choice(self) -> tuple[Images, Tensor]:
-        """Equally many images of the commonest strata, and no two of one picture or group."""
+        """Equally many distinct pictures of the commonest strata, from as many groups as can be."""
         images = self._data.learned
-        kinds, members = strata(images.labels, self._data.reading), defaultdict(list)
-        for first, *_ in connected([item.identities for item in images.items]):
-            members[kinds[first]].append(first)
+        items, kinds = images.items, strata(images.labels, self._data.reading)
+        firsts = {
+            (family[0], kinds[index]): index
+            for family in connected([item.identities for item in items])
+            for index in reversed(family)
+        }
+        distinct = list(firsts.values())
+        if len(distinct) < _SAMPLE / 2:
+            distinct = list(
+                {item.picture: at for at, item in reversed(list(enumerate(items)))}.values()
+            )
+        members = defaultdict(list)
+        for index in sorted(distinct):
+            members[kinds[index]].append(index)
         kept = Counter({kind: len(each) for kind, each in members.items()}).most_common(
             _MOST_STRATA
         )
         parts = [np.array(members[kind])[spread(n, _SAMPLE // len(kept))] for kind, n in kept]
         numbers = torch.cat([torch.full((len(part),), n) for n, part in enumerate(parts)])
         return images.select(np.concatenate(parts)), torch.eye(len(parts)).double()[numbers]
+
+    @property
+    def _can_tell(self) -> bool:
+        return len(self._sample) >= _LEAST_SAMPLE and self._choice[1].shape[1] > 1
 
     @property
     def _sample(self) -> Images:

@@ -18,6 +18,7 @@ _COARSE_SIDE = 4  # The blurred copy keeps this many pixels across.
 _SMOOTHING = 1 / 64  # As a share of the side.
 
 
+@torch.inference_mode(False)
 def heat_maps(classifier: Classifier, pixels: np.ndarray) -> Tensor:
     """(images, height, width), each from 0 to 1."""
     with full_precision(classifier.device):

@@ -65,6 +65,8 @@ def _each_image(images: Any, spec: ImageSpec) -> Iterator[tuple[str, Any]]:
         yield from found or [(str(images), path)]  # An empty folder is reported.
     elif isinstance(images, np.ndarray | Tensor):
         yield from (("", each) for each in images_in(images, spec))
+    elif hasattr(images, "columns") or hasattr(images, "column_names"):
+        raise InputError("Give the table's column of images or paths, not the whole table.")
     elif isinstance(images, Iterable) and not isinstance(images, bytes):
         for each in images:
             yield from _each_image(each, spec)

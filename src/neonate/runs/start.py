@@ -14,8 +14,9 @@ from neonate.models.backbone import Backbone, looks_trained
 from neonate.models.fast import FastNetwork
 from neonate.models.network import OUR_MODELS, is_users
 from neonate.plugins import check_trusted
+from neonate.recipe.loading import load_recipe
 from neonate.recipe.schema import NetworkSettings, Recipe
-from neonate.runs.run import Run
+from neonate.runs.run import RECIPE, Run
 from neonate.runs.seen import seen_by
 
 SHIPPED = Path(__file__).parent.parent / "weights"  # A folder for each version. None ever changes.
@@ -34,6 +35,13 @@ class Start:
     network: NetworkSettings
     run: Run | None = None
     trained_on: Seen = field(default_factory=Seen)
+
+    @property
+    def group_pattern(self) -> str | None:
+        has_groups = self.run and any(row["group"] for row in self.trained_on.rows)
+        return (
+            load_recipe(self.run / RECIPE).data.group_pattern if self.run and has_groups else None
+        )
 
     @property
     def is_from_timm(self) -> bool:

@@ -36,7 +36,8 @@ class Views(nn.Module):
     def _plain(self, images: Tensor) -> tuple[Tensor, Tensor]:
         with describing(self.network.backbone) as parts:
             outputs = self.network(images)
-        # A module of the user's may never run the layers that were picked.
+        # A module of the user's may run the layers that were picked on tiles, or not at all.
+        parts = [each for each in parts if each.shape[0] == images.shape[0]]
         return outputs, torch.cat(parts or [images.mean((2, 3))], 1)
 
     def _averaged(self, images: Tensor, plain: Tensor) -> Tensor:

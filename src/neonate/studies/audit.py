@@ -11,14 +11,13 @@ import torch
 
 from neonate.console import say, silenced
 from neonate.data.decoded_sets import decode_all
-from neonate.data.families import Seen, conflicts, with_copies_marked
+from neonate.data.families import Seen, conflicts, connected, with_copies_marked
 from neonate.data.images import Images
 from neonate.data.items import Item, Listing
-from neonate.data.selection import sample_shapes
-from neonate.data.sources import Data, list_data
+from neonate.data.selection import sample_shapes, with_wanted_classes
 from neonate.errors import InputError
 from neonate.pipeline.folds import classifier_of, plan_folds
-from neonate.pipeline.inputs import Inputs, reading_for
+from neonate.pipeline.inputs import Inputs
 from neonate.pipeline.job import Job
 from neonate.pipeline.running import run_job
 from neonate.pipeline.settling import plan_job
@@ -45,9 +44,16 @@ class Finding:
         return asdict(self)
 
 
-def examine(data: Data, recipe: Recipe, device: torch.device) -> tuple[list[Finding], Images]:
-    """The findings by kind, the most doubtful of each first; and all the readable images."""
-    listing = list_data(data, recipe.data, reading_for(recipe))
+def examine(
+    listing: Listing, recipe: Recipe, device: torch.device
+) -> tuple[list[Finding], Images, str]:
+    """The findings by kind, the most doubtful of each first; all the readable images; and the
+    reason, if there is one, why no label could be checked.
+    """
+    listing, obstacle = (
+        replace(listing, items=with_wanted_classes(listing.items, recipe.data, listing.task)),
+        "",
+    )
     with silenced():
         spec = first_spec(recipe, choose_start(recipe), sample_shapes(listing.items))
     decoded = decode_all(listing.items, spec)
@@ -56,7 +62,7 @@ def examine(data: Data, recipe: Recipe, device: torch.device) -> tuple[list[Find
         answers, doubts = _opinions(listing, images.items, recipe, device)
     except InputError as error:
         say(f"The labels cannot be checked. {error}")
-        answers, doubts = {}, {}
+        answers, doubts, obstacle = {}, {}, str(error)
 
     disputed = {forms[0].picture for forms in conflicts(images.items)}
     judged = [(item, answers.get(item.path), doubts.get(item.path, 0)) for item in images.items]
@@ -77,7 +83,7 @@ def examine(data: Data, recipe: Recipe, device: torch.device) -> tuple[list[Find
         Finding(each.path, "unreadable", labels.get(each.path, ""), reason=each.reason)
         for each in (*decoded.unreadable, *listing.skipped)
     ]
-    return findings, images
+    return findings, images, obstacle
 
 
 def _by_picture(items: Sequence[Item]) -> dict[str, list[Item]]:
@@ -104,7 +110,9 @@ def _opinions(
     inputs = Inputs(
         Listing([replace(item, split="train") for item in items], names, task=listing.task)
     )
-    recipe = recipe.changed(data=recipe.data.changed(folds=recipe.data.folds or _FOLDS))
+    families = len(connected([item.identities for item in items]))
+    folds = recipe.data.folds or max(2, min(_FOLDS, families))
+    recipe = recipe.changed(data=recipe.data.changed(folds=folds))
     answers, doubts = dict[str, str](), dict[str, float]()
     with TemporaryDirectory() as scratch:
         for number, job in enumerate(plan_folds(recipe, inputs, device), 1):

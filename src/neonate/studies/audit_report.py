@@ -1,6 +1,5 @@
 """An audit's findings as text and as a page of pictures."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,16 +28,13 @@ class Audit:
     findings: list[Finding]
     images: int  # That could be read.
     report: Path
+    unchecked: str = ""  # Why no model could be trained to judge the labels.
 
     def __iter__(self) -> Iterator[Finding]:
         return iter(self.findings)
 
     def __str__(self) -> str:
-        counts = Counter(each.kind for each in self)
-        parts = [
-            f"{self.images} images were read.\n"
-            + "\n".join(f"{_TITLES[x]}: {counts[x]}." for x in KINDS)
-        ]
+        parts = ["\n".join([f"{self.images} images were read.", *self._counts()])]
         rows = [
             [
                 each.kind,
@@ -71,11 +67,18 @@ class Audit:
             "audit.html",
             title=title,
             images=self.images,
+            counts=self._counts(),
             sections=sections,
             picture=picture,
             most=_MOST_PICTURED,
         )
         write_text(self.report, page)
+
+    def _counts(self) -> list[str]:
+        lines = {kind: f"{_TITLES[kind]}: {len(self._of_kind(kind))}." for kind in KINDS}
+        if self.unchecked:
+            lines["suspect"] = f"The labels were not checked. {self.unchecked}"
+        return list(lines.values())
 
     def _of_kind(self, kind: str) -> Sequence[Finding]:
         return [each for each in self if each.kind == kind]

@@ -20,6 +20,8 @@ from neonate.pipeline.job import Job
 from neonate.pipeline.running import run_job
 from neonate.plugins import source_of
 from neonate.recipe.loading import as_table, differences
+from neonate.recipe.schema import Recipe
+from neonate.recipe.settled import SettledRecipe
 from neonate.runs.classifier import Classifier
 from neonate.runs.places import claimed, contents
 from neonate.runs.run import Run
@@ -86,8 +88,12 @@ class Study:
         return job.flops if self.equal == "flops" else job.recipe.phases[-1].epochs
 
     def _stretched(self, job: Job, factor: float) -> Job:
-        phases = (each.changed(epochs=round(each.epochs * factor, 3)) for each in job.recipe.phases)
-        return plan_with_folds(job.recipe.changed(phases=tuple(phases)), self.inputs, self.device)
+        def longer(recipe: SettledRecipe) -> Recipe:
+            phases = (each.changed(epochs=round(each.epochs * factor, 3)) for each in recipe.phases)
+            return recipe.changed(phases=tuple(phases))
+
+        folds = {number: longer(each.recipe) for number, each in enumerate(job.folds, 1)}
+        return plan_with_folds(longer(job.recipe), self.inputs, self.device, saved=folds.get)
 
 
 def run_study(study: Study, folder: Path, first_jobs: list[Job]) -> Comparison:

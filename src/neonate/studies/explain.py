@@ -35,7 +35,8 @@ class Explanation:
 
 
 def explanations(classifier: Classifier, images: Any, folder: Path) -> Iterator[Explanation]:
-    spec, taken = classifier.spec, set[str]()
+    spec = classifier.spec
+    taken = {path.name.removesuffix(_ENDING).casefold() for path in folder.glob(f"*{_ENDING}")}
     for name, source in named_images(images, spec):
         try:
             size = Size(*describe(source, spec.channels)[:2])
@@ -54,7 +55,7 @@ def explanations(classifier: Classifier, images: Any, folder: Path) -> Iterator[
 
 
 def _unused_name(name: str, taken: set[str]) -> str:
-    """Images in different folders often share a name."""
+    """Images in different folders often share a name, and no file is replaced."""
     stem = re.sub(r"[^\w.-]+", "", Path(name).stem)[:60]
     names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
     taken.add((free := next(each for each in names if each.casefold() not in taken)).casefold())

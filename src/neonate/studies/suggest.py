@@ -4,6 +4,7 @@ The features of the least sure are clustered, and each cluster gives its most ce
 (Zhdanov 2019).
 """
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,11 +18,13 @@ from neonate.data.families import Seen
 from neonate.data.items import Item
 from neonate.data.survey import Survey
 from neonate.errors import InputError, some
+from neonate.files import write_csv
 from neonate.recipe.schema import DataSettings
 from neonate.runs.classifier import Classifier, Prediction
 from neonate.runs.reading import named_images
 from neonate.runs.run import IMAGES, Run
 from neonate.runs.seen import seen_by
+from neonate.tasks.base import LabelTask
 
 _CANDIDATES = 5  # For each image that is wanted.
 
@@ -52,6 +55,31 @@ def suggestions(
     )
     answers = classifier.answers_for(images)
     return [Prediction(item.path, **each) for item, each in zip(images.items, answers, strict=True)]
+
+
+def write_table(
+    path: Path, chosen: Sequence[Prediction], task: LabelTask, labelled: Run | None
+) -> None:
+    column = "tags" if task.reads == "tags" else "label"
+    columns = ["path", column, "guess"]
+    rows = [
+        {"path": each.path, "guess": task.as_label(each.as_dict()), "split": "train"}
+        for each in chosen
+    ]
+    for row in labelled.table(IMAGES) if labelled else ():
+        if not Path(row["path"]).is_file():
+            raise InputError(
+                f"The run's image '{row['path']}' is not here. Go to where it was trained."
+            )
+        split = "train" if row["split"] == "train" else "test"
+        rows.append(
+            {"path": row["path"], column: row["label"], "split": split, "group": row["group"]}
+        )
+    earlier = rows[len(chosen) :]
+    columns += ["split"] * any(row["split"] == "test" for row in earlier)
+    if any(row["group"] for row in earlier):
+        columns.append("group")
+    write_csv(path, columns, (row | {"path": os.path.abspath(row["path"])} for row in rows))
 
 
 def _spread_out(features: Tensor, weights: Tensor, count: int) -> np.ndarray:

@@ -39,7 +39,7 @@ class Classes(LabelTask):
         self.temperature = temperature
 
     def settings(self) -> dict[str, Any]:
-        return {"temperature": self.temperature}
+        return {"smoothing": self.smoothing, "temperature": self.temperature}
 
     def evidence(self, outputs: Tensor, labels: Sequence[str]) -> Tensor:
         return torch.cat([self.targets(labels)[:, None], outputs], 1)

@@ -7,7 +7,7 @@ network did not learn from (split conformal prediction).
 """
 
 from collections.abc import Sequence
-from math import ceil
+from math import ceil, floor, log10
 from typing import Any, Self
 
 import numpy as np
@@ -44,7 +44,8 @@ class Number(LabelTask):
         super().__init__(names, smoothing)
         self.rungs, self.is_graded, self.median, self.reach = list(rungs), is_graded, median, reach
         self.outputs = len(rungs) - 1
-        self._rises = {torch.device("cpu"): torch.tensor(np.diff(rungs), dtype=torch.float32)}
+        self._exact = torch.tensor(rungs, dtype=torch.float64)
+        self._near_median: dict[torch.device, Tensor] = {}  # The rungs less it, fit for float32.
 
     @classmethod
     def for_labels(cls, names: Sequence[str], labels: Sequence[str], smoothing: float) -> Self:
@@ -64,15 +65,15 @@ class Number(LabelTask):
         return min(max(0.1 * count, 20), 0.25 * count, 500)
 
     def evidence(self, outputs: Tensor, labels: Sequence[str]) -> Tensor:
-        """The reach that each image would have needed."""
-        values = np.array(labels, float)
-        misses = np.abs(self._height(outputs).numpy() - self._place(values)) - self.is_graded / 2
-        misses[(values < self.rungs[0]) | (values > self.rungs[-1])] = self.outputs
-        return torch.from_numpy(misses)
+        """The predicted and the true value. Heights would not do: each fold has its own ladder."""
+        predicted = np.interp(self._height(outputs), np.arange(len(self.rungs)), self.rungs)
+        return torch.from_numpy(np.stack([predicted, np.array(labels, float)], 1))
 
     def calibrate(self, evidence: Tensor | None) -> None:
-        misses = [] if evidence is None else sorted(evidence.tolist())
-        ordered = [*misses, self.outputs]  # With too few images, the whole ladder.
+        predicted, values = np.empty((2, 0)) if evidence is None else evidence.numpy().T
+        misses = np.abs(self._place(predicted) - self._place(values)) - self.is_graded / 2
+        misses[(values < self.rungs[0]) | (values > self.rungs[-1])] = self.outputs
+        ordered = [*np.sort(misses), self.outputs]  # With too few images, the whole ladder.
         self.reach = max(0.0, float(ordered[ceil(_COVERAGE * len(ordered)) - 1]))
 
     def doubts(self, outputs: Tensor, targets: Tensor) -> Tensor:
@@ -84,29 +85,40 @@ class Number(LabelTask):
         return 1 - (2 * outputs.sigmoid() - 1).abs().mean(1)
 
     def targets(self, labels: Sequence[str]) -> Tensor:
-        """Each image's height on the ladder, and its value."""
+        """Each image's height on the ladder, and its value less the median."""
         values = np.array(labels, float)
-        return torch.tensor(np.stack([self._place(values), values], 1), dtype=torch.float32)
+        return torch.tensor(
+            np.stack([self._place(values), values - self.median], 1), dtype=torch.float32
+        )
 
     def losses(self, outputs: Tensor, targets: Tensor) -> Tensor:
         return yes_or_no_losses(outputs, self._steps_climbed(targets[:, 0]), self.smoothing)
 
     def tallies(self, outputs: Tensor, targets: Tensor) -> Tensor:
-        return (self._value(self._height(outputs)) - targets[:, 1]).abs()[:, None]
+        if (device := outputs.device) not in self._near_median:  # Once, before a step is recorded.
+            self._near_median[device] = (self._exact - self.median).float().to(device)
+        return (
+            self._value(self._height(outputs), self._near_median[device]) - targets[:, 1]
+        ).abs()[:, None]
 
     def results(self, outputs: Tensor) -> dict[str, Tensor]:
         height = self._height(outputs)
         ends = torch.stack([height - self.reach, height + self.reach], 1)
-        return {"value": self._value(height), "interval": self._value(ends)}
+        return {
+            "value": self._value(height, self._exact),
+            "interval": self._value(ends, self._exact),
+        }
 
     def answers(self, results: dict[str, Tensor]) -> list[Answer]:
         rows = torch.cat([results["value"][:, None], results["interval"]], 1).numpy()
-        if self.is_graded:  # Exactly as the labels have them, with no trace of float32.
-            rows = np.array(self.rungs)[self._place(rows).round().astype(int)]
         return [{"value": value, "interval": ends} for value, *ends in rows.tolist()]
 
     def cells(self, answer: Answer) -> dict[str, Any]:
-        values = (float(f"{each:.7g}") for each in (answer["value"], *answer["interval"]))
+        digits = 5 - floor(log10(min(np.diff(self.rungs))))
+        values = (
+            x if self.is_graded else round(x, digits)
+            for x in (answer["value"], *answer["interval"])
+        )
         return dict(zip(self.columns, values, strict=True))
 
     def wrongness(self, label: str, answer: Answer) -> float:
@@ -117,11 +129,10 @@ class Number(LabelTask):
 
         truth, values = np.array(labels, float), [each["value"] for each in answers]
         low, high = np.array([each["interval"] for each in answers]).T
-        slack = 1e-6 * np.abs(self.rungs).max()  # For float32's rounding.
         return {
             "mae": float(mean_absolute_error(truth, values)),
             "r2": float(r2_score(truth, values)) if len(truth) > 1 else None,
-            "interval_coverage": float(np.mean((low - slack <= truth) & (truth <= high + slack))),
+            "interval_coverage": float(np.mean((low <= truth) & (truth <= high))),
             "interval_width": float(np.mean(high - low)),
             "median": self.median,
             "median_mae": float(np.abs(truth - self.median).mean()),
@@ -132,7 +143,7 @@ class Number(LabelTask):
         r2 = "" if scores["r2"] is None else f", R² {scores['r2']:.3f},"
         lines = [
             f"Mean absolute error {scores['mae']:.4g}{r2} on {scored_on}.",
-            f"Always guessing the median, {scores['median']:.4g}, would be off by "
+            f"Always guessing the median, {scores['median']:.10g}, would be off by "
             f"{scores['median_mae']:.4g}.",
             f"The {_COVERAGE:.0%} intervals hold {percent(scores['interval_coverage'])} of the "
             f"true values, and are {scores['interval_width']:.4g} wide on average.",
@@ -164,11 +175,11 @@ class Number(LabelTask):
     def _steps_climbed(self, heights: Tensor) -> Tensor:
         return (heights[..., None] - torch.arange(self.outputs, device=heights.device)).clamp(0, 1)
 
-    def _value(self, heights: Tensor) -> Tensor:
-        if heights.device not in self._rises:  # Once: a recorded step cannot copy from the host.
-            self._rises[heights.device] = self._rises[torch.device("cpu")].to(heights.device)
-        climbed = self._steps_climbed(heights.round() if self.is_graded else heights)
-        return self.rungs[0] + (climbed * self._rises[heights.device]).sum(-1)
+    def _value(self, heights: Tensor, rungs: Tensor) -> Tensor:
+        heights = (heights.round() if self.is_graded else heights).clamp(0, self.outputs)
+        below = heights.floor()
+        low, high = rungs[below.long()], rungs[heights.ceil().long()]
+        return low + (high - low) * (heights - below).to(rungs.dtype)
 
 
 TASK = Number

@@ -36,7 +36,7 @@ class Tags(LabelTask):
         self.temperature = temperature or self._usual
 
     def settings(self) -> dict[str, Any]:
-        return {"temperature": self.temperature}
+        return {"smoothing": self.smoothing, "temperature": self.temperature}
 
     def evidence(self, outputs: Tensor, labels: Sequence[str]) -> Tensor:
         return torch.where(self.targets(labels), outputs, -outputs)

@@ -34,12 +34,25 @@ def over_pool(function: Callable[[Tensor], Tensor], pool: Pool, recipe: SettledR
 @torch.no_grad()
 def fit_head(network: Network, plan: Plan, recipe: SettledRecipe) -> tuple[Tensor, Tensor]:
     """Set the head's last layer. Give the training images' outputs, and the task's evidence."""
-    assert isinstance(network.head, DenseHead) and isinstance(plan.task, LabelTask)
+    layer = (
+        network.head.scores
+        if isinstance(network.head, DenseHead)
+        else network.backbone.last_layer()
+    )
+    assert layer is not None and isinstance(plan.task, LabelTask)
+
+    def inputs_of_layer(images: Tensor) -> Tensor:
+        inputs: list[Tensor] = []
+        with layer.register_forward_pre_hook(lambda _, given: inputs.extend(given)):
+            network(images)
+        return inputs[-1].flatten(1)
+
     pool = plan.pools.training(0)
-    features = over_pool(network.eval().features, pool, recipe)
+    network.eval()
+    features = over_pool(inputs_of_layer, pool, recipe)
     fit = fit_linear(plan.task, features, pool.targets.cpu(), plan.pools.folds())
-    network.head.scores.weight.copy_(fit.layer.weight)
-    network.head.scores.bias.copy_(fit.layer.bias)
+    layer.weight.copy_(fit.layer.weight)
+    layer.bias.copy_(fit.layer.bias)
     labels = plan.pools.labels
     return fit.layer(features), plan.task.evidence(
         fit.outputs, [labels[index] for index in fit.searched]

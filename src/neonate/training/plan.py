@@ -100,7 +100,11 @@ def _head_shape(
         ) from error
     if task.reads_maps:
         return HeadShape(task.name, features, spec.width)
-    if gives_outputs(backbone, features, task.outputs) and phase.head != "fitted":
+    if gives_outputs(backbone, features, task.outputs):
+        if phase.head == "fitted" and not backbone.last_layer():
+            raise InputError(
+                "A fitted head needs a module that ends in nn.Linear, or gives features."
+            )
         return HeadShape("none", features, task.outputs)
     flips = FLIP_COUNTS[phase.augment.flip] if phase.augment.tell_head else 1
     return HeadShape(task.name, features, task.outputs, phase.hidden, phase.dropout, flips)

@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable
-from functools import cache
 
 from torch import Tensor
 
@@ -39,7 +38,6 @@ def check_retina(phase: Phase) -> None:
         raise InputError(f"The stages set {some(unused)}, which no function in 'retina' takes.")
 
 
-@cache
 def _parameters(function: Callable[..., Tensor]) -> list[str]:
     """Those after the images."""
-    return list(inspect.signature(function).parameters)[1:]
+    return list(inspect.signature(getattr(function, "forward", function)).parameters)[1:]

@@ -4,9 +4,11 @@ from pathlib import Path
 import imagecodecs
 import numpy as np
 import pytest
+from helpers import QUICK
 from pydicom import Dataset, uid
 from pydicom.encaps import encapsulate
 
+import neonate
 from neonate.data.decoding import ImageSpec, UnreadableError, decode
 
 SPEC = ImageSpec(3, 8, 8)
@@ -118,3 +120,22 @@ def test_the_missing_extra_is_named(grey, monkeypatch):
     monkeypatch.setitem(sys.modules, "pydicom", None)
     with pytest.raises(UnreadableError, match=r"\[dicom\]"):
         decode(name, SPEC)
+
+
+def test_patients_stay_on_one_side_beside_other_groups_and_out_of_the_run():
+    rng, rows = np.random.default_rng(0), ["path,label,batch"]
+    for index in range(40):
+        values = rng.integers(0, 4000, (16, 16), np.uint16)
+        scan(f"{index}.dcm", values, PatientID=f"MRN{index // 4}", PatientName="Private^Name")
+        rows.append(f"{index}.dcm,{'ab'[index % 2]},MRN-{index // 2}")
+    Path("labels.csv").write_text("\n".join(rows))
+    run = neonate.train(
+        "labels.csv", epochs=1, settings=QUICK, out="../" + Path.cwd().name + "-run"
+    )
+    kept, held = (
+        {int(row["path"][:-4]) // 4 for row in run.table("images.csv") if row["split"] == x}
+        for x in ("train", "eval")
+    )
+    assert held and not kept & held
+    content = b"".join(path.read_bytes() for path in run.folder.iterdir() if path.suffix != ".html")
+    assert b"MRN-" not in content and b"MRN1" not in content and b"Private" not in content

@@ -28,11 +28,15 @@ def images_and_labels(data: Data, request: Request) -> Listing | None:
     request.refuse_pattern()
     if any(isinstance(each, str | PathLike) or not hasattr(each, "__len__") for each in data):
         raise InputError("With labels, give the images as a list or an array, one for each label.")
-    images, labels = (list(each) if hasattr(each, "iloc") else each for each in data)
+    names = list(data[1].columns) if hasattr(data[1], "columns") else []
+    images, labels = (each.to_numpy() if hasattr(each, "iloc") else each for each in data)
     if len(images) != len(labels):
         raise InputError(f"There are {len(images)} images and {len(labels)} labels.")
-    labels = labels.to_numpy() if hasattr(labels, "to_numpy") else labels
-    return listing_of(lambda index: images[index], list(labels), None, request.task, _paths(images))
+    if len(names) == 1:
+        names, labels = [], labels[:, 0]
+    return listing_of(
+        lambda index: images[index], list(labels), names or None, request.task, _paths(images)
+    )
 
 
 def data_frame(data: Data, request: Request) -> Listing | None:
@@ -93,7 +97,7 @@ class _Column:
 def _from_columns(columns: Mapping[str, Any], images: str, kinds: Any, request: Request) -> Listing:
     others = [name for name in columns if name != images]
     named = [name for name in others if role_of(name) in ("label", "tags")]
-    chosen = request.label_columns or named or others
+    chosen = request.label_columns or named or [name for name in others if not role_of(name)]
     if len(chosen) != 1 or chosen[0] not in others:
         raise InputError(f"Give one of {some(others, 20)} as --label-column.")
     labels, kind = columns[chosen[0]][:], (kinds or {}).get(chosen[0])
@@ -101,6 +105,8 @@ def _from_columns(columns: Mapping[str, Any], images: str, kinds: Any, request: 
         labels, names = [[names[number] for number in each] for each in labels], None
     elif names := getattr(kind, "names", None):
         labels = [None if number == -1 else number for number in labels]  # As in a test split.
+    elif request.task != "classes" and role_of(chosen[0]) == "tags" and isinstance(labels[0], str):
+        raise InputError(f"Beside a column of images, give '{chosen[0]}' as lists of names.")
     listing = listing_of(columns[images].__getitem__, labels, names, request.task)
     group = request.settings.group_column or next(
         (x for x in others if role_of(x) == "group"), None
@@ -119,6 +125,8 @@ def _from_columns(columns: Mapping[str, Any], images: str, kinds: Any, request: 
             raise InputError(
                 f"Row {row}: the split is '{cells[split][row]}'. Use train, val or test."
             )
+        if group and cells[group][row] in ("", "nan", "None", "<NA>"):
+            raise InputError(f"Row {row} has no '{group}'. Give every image its group.")
         side = SPLITS[cells[split][row].lower()] if split else item.split
         return replace(item, split=side, group=cells[group][row] if group else "")
 
