@@ -4,7 +4,8 @@ import numpy as np
 import timm
 import torch
 from common import SETS, arguments, kept_run
-from sklearn.linear_model import LogisticRegressionCV
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
 
 import neonate
 from neonate.files import read_csv
@@ -42,7 +43,8 @@ def probes_accuracy(name, folder):
             features = [model((as_batch(each) - mean) / std).float() for each in pixels.split(32)]
         return torch.cat(features).numpy(), labels
 
-    return LogisticRegressionCV(cv=4, max_iter=500).fit(*examples("train")).score(*examples("eval"))
+    search = GridSearchCV(LogisticRegression(max_iter=500), {"C": np.logspace(-4, 4, 10)}, cv=4)
+    return search.fit(*examples("train")).score(*examples("eval"))
 
 
 for model in options.models:
