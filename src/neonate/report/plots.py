@@ -39,7 +39,7 @@ def learning_curves(rows: Sequence[Row], metric: str, stage_epochs: Sequence[flo
             for number, epoch in enumerate(stage_epochs if len(stage_epochs) > 1 else (), 1):
                 axes.axvline(epoch, color="0.8", linewidth=0.8, zorder=0)
                 axes.text(epoch, 1.01, number, transform=axes.get_xaxis_transform(), color="0.4")
-        panels[0].legend(frameon=False, loc="lower right")
+        panels[0].legend(frameon=False)
         return _svg(figure)
 
 
@@ -82,6 +82,7 @@ def unit_curves(exhibit: Curves) -> str:
             if curve.against_diagonal:
                 axes.plot((0, 1), (0, 1), color="0.7", linewidth=0.8, zorder=0)
             axes.set(xlabel=curve.axes[0], ylabel=curve.axes[1], xlim=(0, 1.01))
+            axes.set_ylim(top=min(axes.get_ylim()[1], 1.02))
         return _svg(figure)
 
 

@@ -3,7 +3,7 @@
 An image is described by the mean and the log spread of some early feature maps. Unlike the last
 features, these are much the same for a training image and for a new one of its kind. Its
 strangeness is its squared Mahalanobis distance from the training images' descriptions (Lee et al.
-2018), scaled so that 2% of those, each left out of the fit, are over 1.
+2018), scaled so that 3% of those, each left out of the fit, are over 1.
 """
 
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ from neonate.models.backbone import Backbone
 
 MOST_IMAGES = 1000  # That a fit needs.
 _MOST_CHANNELS, _MOST_FEATURES = 128, 384
-_RIDGE, _FOLDS, _FAMILIAR_SHARE = 0.05, 10, 0.98
+_RIDGE, _FOLDS, _FAMILIAR_SHARE = 0.05, 10, 0.97
 
 
 class Familiarity(nn.Module):
