@@ -1,13 +1,18 @@
+import signal
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 import torch
 from PIL import Image
 
+from neonate.errors import Interrupted
 from neonate.recipe.loading import load_recipe
+from neonate.training.optimizers import Optimizers
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared" / "data"
@@ -69,6 +74,20 @@ def shrunk(name):
 def same_weights(first, second):
     one, other = first.weights(), second.weights()
     return one.keys() == other.keys() and all(torch.equal(one[key], other[key]) for key in one)
+
+
+@contextmanager
+def interrupted_after(steps):
+    """Training in this block must get so far, and is then stopped by Ctrl-C."""
+    step, left = Optimizers.step, iter(range(steps))
+
+    def counted(self):
+        if next(left, None) is None:
+            signal.raise_signal(signal.SIGINT)
+        step(self)
+
+    with patch.object(Optimizers, "step", counted), pytest.raises(Interrupted):
+        yield
 
 
 def command(*words):

@@ -1,21 +1,18 @@
-import signal
 from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import QUICK, noise, same_weights, save, write_classes
+from helpers import QUICK, interrupted_after, noise, same_weights, save, write_classes
 from hypothesis import given
 from hypothesis import strategies as st
 
 import neonate
 from neonate.data.items import Item
 from neonate.data.splits import fold_numbers
-from neonate.errors import Interrupted
 from neonate.files import read_csv
 from neonate.recipe.loading import load_recipe
 from neonate.report.scores import score_lines
-from neonate.training.optimizers import Optimizers
 
 
 @given(st.lists(st.integers(1, 40), min_size=2, max_size=4), st.integers(2, 6), st.integers(0, 99))
@@ -51,24 +48,16 @@ def test_no_image_is_scored_by_a_model_that_saw_its_group():
         neonate.evaluate(run, "data")
 
 
-def test_folds_resume_and_leave_a_test_split_alone(colours, monkeypatch):
+def test_folds_resume_and_leave_a_test_split_alone(colours):
     options = {"folds": 2, "epochs": 3, "settings": {"network.width": 0.125}, "device": "cpu"}
     whole = neonate.train(colours, **options)
     assert (whole.summary["eval_images"], neonate.evaluate(whole, colours)["eval_images"]) == (
         36,
         18,
     )
-    step, steps = Optimizers.step, iter(range(1))
-
-    def interrupted(self):
-        if next(steps, None) is None:
-            signal.raise_signal(signal.SIGINT)
-        step(self)
-
-    with monkeypatch.context() as patch, pytest.raises(Interrupted) as stop:
-        patch.setattr(Optimizers, "step", interrupted)
+    with interrupted_after(1):
         neonate.train(colours, out="run", **options)
-    resumed = neonate.train(colours, out=stop.value.folder, resume=True, device="cpu")
+    resumed = neonate.train(colours, out="run", resume=True, device="cpu")
     assert same_weights(resumed, whole) and resumed.config == whole.config | {
         "checksums": resumed.config["checksums"],
         "checksum": resumed.config["checksum"],

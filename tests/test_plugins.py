@@ -1,17 +1,14 @@
 import shutil
-import signal
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from helpers import QUICK, ROOT, same_weights
+from helpers import QUICK, ROOT, interrupted_after, same_weights
 
 import neonate
 from neonate import InputError, plugins
-from neonate.errors import Interrupted
 from neonate.files import read_csv
-from neonate.training.optimizers import Optimizers
 
 RECIPE = """
 model = "own_code:network"
@@ -48,20 +45,12 @@ def own_code(monkeypatch):
     forget()
 
 
-def test_each_kind_trains_previews_and_resumes(colours, monkeypatch):
+def test_each_kind_trains_previews_and_resumes(colours):
     run = neonate.train(colours, recipe="own.toml", device="cpu")
     assert run.accuracy == 1 and read_csv(run / "metrics.csv")[-1]["own_gain"] == "1.0"
     assert neonate.preview(colours, recipe="own.toml").is_file()
     assert neonate.pretrain(recipe="own.toml").summary["accuracy"] > 0.9
-    step, steps = Optimizers.step, iter(range(20))
-
-    def interrupted(self):
-        if next(steps, None) is None:
-            signal.raise_signal(signal.SIGINT)
-        step(self)
-
-    with monkeypatch.context() as patch, pytest.raises(Interrupted):
-        patch.setattr(Optimizers, "step", interrupted)
+    with interrupted_after(20):
         neonate.train(colours, recipe="own.toml", out="run", device="cpu")
     forget()
     assert same_weights(neonate.train(colours, out="run", resume=True, device="cpu"), run)

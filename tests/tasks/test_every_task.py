@@ -1,21 +1,18 @@
 """One set of checks that every task on the user's labels must pass."""
 
 import json
-import signal
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
 import pytest
 import torch
-from helpers import QUICK, noise, same_weights, save
+from helpers import QUICK, interrupted_after, noise, same_weights, save
 from PIL import Image
 
 import neonate
-from neonate.errors import Interrupted
 from neonate.files import read_csv
 from neonate.tasks import label_task_named
-from neonate.training.optimizers import Optimizers
 
 SETTINGS = QUICK | {"size": "32x16", "epochs": 16}
 FIELDS = {
@@ -98,17 +95,9 @@ def test_onnx_gives_the_same(case):
         np.testing.assert_allclose(found, expected, rtol=1e-5, atol=1e-4)
 
 
-def test_it_resumes(case, monkeypatch):
+def test_it_resumes(case):
     _, table, run = case
-    step, steps = Optimizers.step, iter(range(30))
-
-    def interrupted(self):
-        if next(steps, None) is None:
-            signal.raise_signal(signal.SIGINT)
-        step(self)
-
-    with monkeypatch.context() as patch, pytest.raises(Interrupted):
-        patch.setattr(Optimizers, "step", interrupted)
+    with interrupted_after(30):
         neonate.train(table, out="run", settings=SETTINGS, device="cpu")
     assert same_weights(neonate.train(table, out="run", resume=True, device="cpu"), run)
 
