@@ -29,7 +29,7 @@ def test_a_recipe_survives_being_saved(name):
         ("schedule.stages.0.saturaton=1", "Did you mean 'schedule.stages.saturation'?"),
         ("optimizer.name=sdg", "Did you mean 'sgd'?"),
         ("schedule.off=[sizes]", "Did you mean 'size'?"),
-        ("epochs=-1", "'epochs' cannot be -1. Expected: greater than 0 or 'auto'"),
+        ("epochs=-1", "'epochs' cannot be -1. Expected: greater than or equal to 0 or 'auto'"),
         ("optimizer.lr=nan", "'optimizer.lr' cannot be nan"),
         ("schedule.stages.0.contrast=2", "contrast must be between 0 and 1, not 2"),
         ("schedule.stages.9.contrast=1", "does not exist"),
@@ -54,7 +54,7 @@ def test_a_wrong_setting_is_named(setting, message):
         ({"recipe": "jaiswal-growing", "size": 8}, "cannot take 8 px"),
         ({"recipe": "jaiswal-growing", "model": "vgg11"}, "no layers that can grow"),
         ({"settings": {"schedule.stages.2.frozen": 9}}, "has only"),
-        ({"recipe": "pretrain"}, "neonate pretrain"),
+        ({"recipe": "pretrain"}, "neonate.pretrain"),
     ],
 )
 def test_an_impossible_run_is_refused_before_any_work(colours, options, message):
