@@ -182,10 +182,10 @@ class Classifier:
         self, pixels: np.ndarray, function: Callable[[Tensor], Tensor], precision: str = "fp32"
     ) -> Tensor:
         """A function of float batches, over decoded images."""
-        # Convolutions by spectra, which only bf16 has, are faster in larger batches.
-        batches = torch.from_numpy(pixels).split(
-            self.batch_size * (4 if precision == "bf16" else 1)
-        )
+        # Convolutions by spectra, which only bf16 has, want more images. Beyond this many, glibc's
+        # usual settings give each batch's memory back to the kernel, which is slow.
+        count = round(self.batch_size * (1.4 if precision == "bf16" else 1))
+        batches = torch.from_numpy(pixels).split(count)
         with torch.no_grad(), full_precision(self.device), autocast(self.device, precision):
             return torch.cat([function(as_batch(each.to(self.device))) for each in batches]).cpu()
 
