@@ -37,8 +37,7 @@ def forget():
 
 @pytest.fixture(autouse=True)
 def own_code(monkeypatch):
-    monkeypatch.setattr(sys, "path", sys.path.copy())
-    sys.path.remove(str(ROOT / "tests"))
+    monkeypatch.setattr(sys, "path", [each for each in sys.path if each != str(ROOT / "tests")])
     shutil.copy(ROOT / "tests/own_code.py", ".")
     Path("own.toml").write_text(RECIPE)
     yield

@@ -45,5 +45,5 @@ def test_each_image_recalls_its_own_class(focus, colours, monkeypatch):
 
 def test_too_much_to_recall_is_refused(colours, monkeypatch):
     monkeypatch.setattr("neonate.training.limits._MOST_RECALLED", 100)
-    with pytest.raises(neonate.InputError, match="recall=0"):
+    with pytest.raises(neonate.InputError, match='"recall": 0'):
         neonate.train(colours, settings=QUICK | {"recall": 0.3})
