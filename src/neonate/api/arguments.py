@@ -36,6 +36,11 @@ def output_table(out: PathSource, columns: Sequence[str]) -> Path:
     return path
 
 
+def with_labels(data: Any, labels: Sequence[Any] | None) -> Any:
+    """Images and labels given apart, as the pair that stands for them everywhere else."""
+    return data if labels is None else (data, labels)
+
+
 def overrides_from(
     settings: Settings, data: Mapping[str, Any], given: Mapping[str, Any]
 ) -> dict[str, Any]:

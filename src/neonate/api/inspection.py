@@ -15,6 +15,7 @@ from neonate.api.arguments import (
     output_file,
     output_table,
     overrides_from,
+    with_labels,
 )
 from neonate.api.trained import load
 from neonate.console import silenced
@@ -59,7 +60,7 @@ def audit(
     from neonate.studies.audit import Finding, examine
     from neonate.studies.audit_report import Audit
 
-    inputs = Inputs(data if labels is None else (data, labels))
+    inputs = Inputs(with_labels(data, labels))
     recipe = load_recipe("default", overrides_from(settings, data_settings, {"task": task}))
     columns = [each.name for each in fields(Finding)]
     table = output_table(csv, columns) if csv else None

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from neonate.api.arguments import PathSource, output_file, overrides_from
+from neonate.api.arguments import PathSource, output_file, overrides_from, with_labels
 
 if TYPE_CHECKING:
     from torch import nn
@@ -67,9 +67,7 @@ def evaluate(
     from neonate.runs.scores import score
 
     classifier = load(run, model=model, trust_code=trust_code, device=device)
-    evaluation = _evaluation(
-        run, classifier, data if labels is None else (data, labels), data_settings
-    )
+    evaluation = _evaluation(run, classifier, with_labels(data, labels), data_settings)
     return score(evaluation, classifier.task, classifier.answers_for(evaluation.images))
 
 

@@ -8,7 +8,14 @@ from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
-from neonate.api.arguments import Named, PathSource, Settings, output_file, overrides_from
+from neonate.api.arguments import (
+    Named,
+    PathSource,
+    Settings,
+    output_file,
+    overrides_from,
+    with_labels,
+)
 from neonate.console import silenced
 from neonate.errors import InputError
 
@@ -52,17 +59,8 @@ def train(
     given = {"model": name, "init": init, "epochs": epochs, "size": size, "seed": seed}
     given |= {"task": task, "data.folds": folds}
     overrides = overrides_from(settings, data_settings, given)
-    return _run(
-        Inputs(data if labels is None else (data, labels), eval),
-        recipe,
-        overrides,
-        module,
-        out,
-        resume,
-        device,
-        quiet,
-        started,
-    )
+    inputs = Inputs(with_labels(data, labels), eval)
+    return _run(inputs, recipe, overrides, module, out, resume, device, quiet, started)
 
 
 def pretrain(

@@ -62,12 +62,16 @@ def with_copies_marked(
     return replace(images, items=items), seen
 
 
-def conflicts(items: Iterable[Item]) -> list[list[Item]]:
-    """The forms of each picture that has more than one label."""
+def by_picture(items: Iterable[Item]) -> dict[str, list[Item]]:
     forms = defaultdict(list)
     for item in items:
         forms[item.picture].append(item)
-    return [each for each in forms.values() if len({item.label for item in each}) > 1]
+    return forms
+
+
+def conflicts(items: Iterable[Item]) -> list[list[Item]]:
+    """The forms of each picture that has more than one label."""
+    return [each for each in by_picture(items).values() if len({item.label for item in each}) > 1]
 
 
 def connected(keys: Sequence[Sequence[Hashable]]) -> list[list[int]]:

@@ -73,6 +73,7 @@ def out_of_fold(jobs: Sequence[Job], runs: Sequence[Run]) -> OutOfFold:
         assert job.data is not None
         classifier, images = classifier_of(job, run), job.data.evaluation.images
         paths = [item.path for item in images.items]
-        answers |= dict(zip(paths, classifier.answers_for(images), strict=True))
-        evidence.append(classifier.task.evidence(classifier.outputs_for(images), images.labels))
+        rows = classifier.rows_for(images)
+        answers |= dict(zip(paths, classifier.answers_in(rows), strict=True))
+        evidence.append(classifier.task.evidence(rows[:, :-1], images.labels))
     return OutOfFold(answers, torch.cat(evidence))

@@ -139,7 +139,7 @@ class Classifier:
 
     def probabilities(self, images: Any) -> np.ndarray:
         """(images, classes or tags), in the order of `classes`."""
-        results = self.task.results(self._rows_for(images)[:, :-1])
+        results = self.task.results(self._decoded_rows(images)[:, :-1])
         if "probabilities" not in results:
             raise InputError(f"A run of task '{self.task.name}' gives no probabilities.")
         return results["probabilities"].numpy()
@@ -148,7 +148,7 @@ class Classifier:
         """A number an image. Up to 1 it is `familiar`."""
         if self.familiarity is None:
             raise InputError("This run was saved without a record of what is familiar.")
-        return self._rows_for(images)[:, -1].numpy()
+        return self._decoded_rows(images)[:, -1].numpy()
 
     def chunks(self, images: Any) -> Iterator[Chunk]:
         return chunks_of(images, self.spec, self._chunk_size)
@@ -157,7 +157,10 @@ class Classifier:
         self, pixels: np.ndarray, job_size: int = 0, top: int | None = None
     ) -> list[Answer]:
         """For decoded images, which are some of `job_size`."""
-        results = self.results(self._rows(pixels, job_size))
+        return self.answers_in(self._rows(pixels, job_size), top)
+
+    def answers_in(self, rows: Tensor, top: int | None = None) -> list[Answer]:
+        results = self.results(rows)
         answers = self.task.answers(results)
         for answer, familiar in zip(answers, results.get("familiar", ()), strict=False):
             answer["familiar"] = bool(familiar)
@@ -169,11 +172,14 @@ class Classifier:
         return answers
 
     def answers_for(self, images: Images) -> list[Answer]:
-        """For images from the cache, as are the next two."""
+        """For images from the cache, as are the next three."""
         return [each for part in self._parts(images) for each in self.answers(part, len(images))]
 
+    def rows_for(self, images: Images) -> Tensor:
+        return torch.cat([self._rows(part, len(images)) for part in self._parts(images)])
+
     def outputs_for(self, images: Images) -> Tensor:
-        return torch.cat([self._rows(part, len(images))[:, :-1] for part in self._parts(images)])
+        return self.rows_for(images)[:, :-1]
 
     def applied_to(self, images: Images, function: Callable[[Tensor], Tensor]) -> Tensor:
         return torch.cat([self.applied(part, function) for part in self._parts(images)])
@@ -205,7 +211,7 @@ class Classifier:
         for start in range(0, len(images), self._chunk_size):
             yield images.read(slice(start, start + self._chunk_size))
 
-    def _rows_for(self, images: Any) -> Tensor:
+    def _decoded_rows(self, images: Any) -> Tensor:
         parts = [torch.empty(0, self.task.outputs + 1)]
         for chunk in self.chunks(images):
             parts.append(self._rows(chunk.whole(), sum(map(len, parts)) + len(chunk.names)))

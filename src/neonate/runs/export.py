@@ -18,10 +18,8 @@ class _Results(nn.Module):
     def __init__(self, classifier: Classifier) -> None:
         super().__init__()
         self.classifier = classifier
-        self.model, self.familiarity = (
-            classifier.model,
-            classifier.familiarity,
-        )  # For their weights.
+        # As submodules, so that their weights are exported.
+        self.model, self.familiarity = classifier.model, classifier.familiarity
 
     def forward(self, images: Tensor) -> tuple[Tensor, ...]:
         return tuple(self.classifier.results(self.classifier.row(images)).values())

@@ -1,6 +1,5 @@
 """What is wrong with a data set: unreadable files, copies, conflicts and likely wrong labels."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -11,7 +10,7 @@ import torch
 
 from neonate.console import say, silenced
 from neonate.data.decoded_sets import decode_all
-from neonate.data.families import Seen, conflicts, connected, with_copies_marked
+from neonate.data.families import Seen, by_picture, conflicts, connected, with_copies_marked
 from neonate.data.images import Images
 from neonate.data.items import Item, Listing
 from neonate.data.selection import sample_shapes, with_wanted_classes
@@ -50,10 +49,8 @@ def examine(
     """The findings by kind, the most doubtful of each first; all the readable images; and the
     reason, if there is one, why no label could be checked.
     """
-    listing, obstacle = (
-        replace(listing, items=with_wanted_classes(listing.items, recipe.data, listing.task)),
-        "",
-    )
+    listing = replace(listing, items=with_wanted_classes(listing.items, recipe.data, listing.task))
+    obstacle = ""
     with silenced():
         spec = first_spec(recipe, choose_start(recipe), sample_shapes(listing.items))
     decoded = decode_all(listing.items, spec)
@@ -72,7 +69,7 @@ def examine(
         for item, answer, doubt in judged
         if doubt > 0 and item.picture not in disputed
     ]
-    forms = _by_picture(images.items)
+    forms = by_picture(sorted(images.items, key=lambda item: item.split != "train"))
     for item, answer, _ in judged:
         if item.picture in disputed:
             rival = next(each for each in forms[item.picture] if each.label != item.label)
@@ -84,13 +81,6 @@ def examine(
         for each in (*decoded.unreadable, *listing.skipped)
     ]
     return findings, images, obstacle
-
-
-def _by_picture(items: Sequence[Item]) -> dict[str, list[Item]]:
-    forms = defaultdict(list)
-    for item in sorted(items, key=lambda each: each.split != "train"):
-        forms[item.picture].append(item)
-    return forms
 
 
 def _copies(families: list[list[Item]]) -> Iterator[Finding]:

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from neonate.data.images import spread
 from neonate.tasks.base import Task
 
 _PENALTIES = (10, 1, 0.1, 1e-2, 1e-3, 1e-4)  # On the squared weights, beside the mean loss.
@@ -32,7 +33,7 @@ def fit_linear(task: Task, features: Tensor, targets: Tensor, folds: Tensor) -> 
     """`folds` numbers the parts that choose the penalty by cross-validation."""
     mean, scale = features.mean(0), features.std(0, correction=0).mean().clamp(min=1e-6)
     plain = (features - mean) / scale
-    searched = torch.linspace(0, len(plain) - 1, min(len(plain), _MOST_SEARCHED)).round().long()
+    searched = torch.from_numpy(spread(len(plain), _MOST_SEARCHED))
     x, y, folds = plain[searched], targets[searched], folds[searched]
     zero = Linear(torch.zeros(task.outputs, x.shape[1]), torch.zeros(task.outputs))
     outputs = torch.zeros(len(_PENALTIES), len(x), task.outputs)

@@ -42,9 +42,7 @@ class Record:
     # The means of this epoch's steps, added up.
     loss_sum: Tensor = field(default_factory=lambda: torch.zeros(()))
     tally_sums: Tensor = field(default_factory=lambda: torch.zeros(()))
-    evidence: Tensor | None = (
-        None  # For calibration, if a fitted head is the last that was learned.
-    )
+    evidence: Tensor | None = None  # For calibration, if training ended with a fitted head.
     history: Tensor | None = None  # Two of them: at the start of this epoch, and now.
 
 
