@@ -1,6 +1,7 @@
 import os
 
 import pytest
+import torch
 from helpers import QUICK, write_classes
 from hypothesis import settings
 
@@ -18,6 +19,12 @@ def private_cache(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def in_a_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    """A module that a test makes has the same weights whichever tests ran before it."""
+    torch.manual_seed(0)
 
 
 @pytest.fixture(scope="session")
