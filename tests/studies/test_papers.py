@@ -9,6 +9,7 @@ import neonate
 from neonate.files import read_csv
 from neonate.models.network import Architecture
 from neonate.pipeline.inputs import Inputs
+from neonate.recipe.loading import load_recipe
 from neonate.spec import ImageSpec
 from neonate.studies.papers import TABLES, paper_study
 
@@ -97,5 +98,14 @@ def test_the_dpt_benchmark_with_edges_in_bipeds_layout(colours):
     result = neonate.reproduce(
         "dpt", data=colours, seeds=1, settings={"size": 32, "epochs": 1, "world.images": 32}
     )
-    assert [arm.name for arm in result.arms] == ["vanilla", "dpt"]
+    phases = {
+        arm.name: [each.name for each in load_recipe(arm.runs[0] / "recipe.toml").phases]
+        for arm in result.arms
+    }
+    assert phases == {
+        "vanilla": ["benchmark"],
+        "dpt": ["edges", "shapes", "benchmark"],
+        "no-edges": ["shapes", "benchmark"],
+        "no-shapes": ["edges", "benchmark"],
+    }
     assert "dpt: edges" in (result.folder / "report.html").read_text()

@@ -27,7 +27,7 @@ class Row:
     name: str
     arm: str  # "{form}" stands for "cifar" or "imagenet".
     published: tuple[float, ...] = ()  # In percent, on each of `_SETS` that the paper used.
-    first_phase: int = 0
+    left_out: tuple[str, ...] = ()  # Phases, by name.
 
 
 def _growing(name: str, off: str, *published: float) -> Row:
@@ -77,7 +77,12 @@ TABLES: dict[str, Sequence[Row]] = {
         _stock("no-contrast", "resnet50", "contrast", 94.55, 73.93, 77.17),
         Row("receptive-field", "jaiswal-kernels-{form}", (94.50, 73.89, 75.40)),
     ),
-    "dpt": (Row("vanilla", "dpt", first_phase=-1), Row("dpt", "dpt")),
+    "dpt": (
+        Row("vanilla", "dpt", left_out=("edges", "shapes")),
+        Row("dpt", "dpt"),
+        Row("no-edges", "dpt", left_out=("edges",)),
+        Row("no-shapes", "dpt", left_out=("shapes",)),
+    ),
 }
 
 
@@ -115,10 +120,11 @@ def paper_study(
         recipe = parse_arm(text, {"monitor": "full", **size, **overrides})
         free = {name: getattr(as_published, name) for name in ("monitor", "seed", "compile")}
         departures += differences(as_published, recipe.changed(**free))
-        phases = tuple(each.changed(epochs=float(each.epochs) * scale) for each in recipe.phases)
+        kept = (each for each in recipe.phases if each.name not in row.left_out)
+        phases = tuple(each.changed(epochs=float(each.epochs) * scale) for each in kept)
         figures = dict(zip(_SETS, row.published, strict=False))
         published = figures[paper_set] / 100 if paper_set in figures else None
-        arms.append(Arm(row.name, recipe.changed(phases=phases[row.first_phase :]), published))
+        arms.append(Arm(row.name, recipe.changed(phases=phases), published))
 
     reasons = [f"{scale:g} of the paper's length"] if scale != 1 else []
     if changed := sorted({key for key in departures if key not in ("data.classes", "data.edges")}):

@@ -1,0 +1,53 @@
+"""Whether a developmental schedule buys robustness or a bias for shape, at equal FLOPs.
+
+Scores are on images held out of the training split, as a recipe may be chosen by them. Attacks are
+left out: they would take four times as long as the training.
+"""
+
+from pathlib import Path
+
+from common import arguments
+
+import neonate
+from neonate.files import write_csv
+from neonate.pipeline.inputs import Inputs
+from neonate.pipeline.settling import plan_job
+from neonate.recipe.loading import load_recipe
+from neonate.studies.probes import mean_corruption_error, robustness
+from neonate.studies.shape_bias import drawn_shape_bias
+
+(paper,) = load_recipe("jaiswal-cifar").phases
+SCHEDULES = {
+    "refining": {"init": "none", "schedule": paper.schedule},
+    "infant-vision": {"recipe": "infant-vision"},
+    "blur-replay": {"recipe": "blur-replay"},
+}
+ARMS = {"static": {"init": "none", "schedule.stages": [{}]}}
+for name, settings in SCHEDULES.items():
+    ARMS |= {name: settings, f"{name}-random-order": settings | {"schedule.order": "random"}}
+ARMS["shipped-weights"] = {}
+
+options = arguments(
+    __doc__, set="cifar10", per_class=100, holdout=0.02, seeds=5, arms=list(ARMS), out="runs"
+)
+data = options.data / options.set / "train"
+result = neonate.compare(
+    data,
+    {name: ARMS[name] for name in options.arms},
+    seeds=options.seeds,
+    equal="flops",
+    per_class=options.per_class,
+    settings={"size": 48, "epochs": 24, "monitor": "off", "data.holdout": options.holdout},
+    out=Path(options.out, f"robustness-{options.set}"),
+)
+
+rows, inputs = [], Inputs(data)
+for arm in result.arms:
+    for run, row in zip(arm.runs, arm.run_rows(), strict=True):
+        model = neonate.load(run)
+        held = plan_job(load_recipe(run / "recipe.toml"), inputs, model.device).data.evaluation
+        accuracies = robustness(model, held.images, attacked=False)
+        row["corruption_error"] = mean_corruption_error(accuracies)
+        row["shape_bias"] = drawn_shape_bias(model).share
+        rows.append(row | accuracies)
+        write_csv(result.folder / "probes.csv", list(rows[0]), rows)
