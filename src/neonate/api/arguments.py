@@ -56,3 +56,10 @@ def overrides_from(
         if value is not None:
             merged[key] = str(Path(value)) if isinstance(value, PathLike) else value
     return merged
+
+
+def either(unlabelled: Any, unlabeled: Any) -> Any:
+    """The one argument, by whichever spelling it was given."""
+    if unlabelled is not None and unlabeled is not None:
+        raise InputError("`unlabeled` is another spelling of `unlabelled`. Give one of them.")
+    return unlabeled if unlabelled is None else unlabelled

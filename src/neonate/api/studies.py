@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
-from neonate.api.arguments import Named, PathSource, Settings, overrides_from
+from neonate.api.arguments import Named, PathSource, Settings, either, overrides_from
 from neonate.console import duration, say, silenced
 
 if TYPE_CHECKING:
@@ -24,6 +24,8 @@ def compare(
     probe: bool = False,
     out: PathSource | None = None,
     eval: Data | None = None,
+    unlabelled: Any = None,
+    unlabeled: Any = None,
     device: str | None = None,
     settings: Settings = None,
     quiet: bool = False,
@@ -40,7 +42,7 @@ def compare(
     from neonate.studies.compare import Study, run_study
 
     shared = {"monitor": "full", **overrides_from(settings, data_settings, {"task": task})}
-    inputs, parsed = Inputs(data, eval), arms_from(arms, shared)
+    inputs, parsed = Inputs(data, eval, either(unlabelled, unlabeled)), arms_from(arms, shared)
     with silenced(quiet):
         study = Study(inputs.name, inputs, parsed, seeds, choose_device(device), equal, probe)
         jobs = study.jobs(0)

@@ -12,6 +12,7 @@ from neonate.api.arguments import (
     Named,
     PathSource,
     Settings,
+    either,
     output_file,
     overrides_from,
     with_labels,
@@ -44,12 +45,17 @@ def train(
     out: PathSource | None = None,
     resume: bool = False,
     eval: Data | None = None,
+    unlabelled: Any = None,
+    unlabeled: Any = None,
     device: str | None = None,
     settings: Settings = None,
     quiet: bool = False,
     **data_settings: Any,
 ) -> Run:
-    """Train on a folder, a .zip, a table, a named set, a data set, or images with `labels`."""
+    """Train on a folder, a .zip, a table, a named set, a data set, or images with `labels`.
+
+    `unlabelled` is what `predict` takes, or "rest" for the images that `per_class` leaves out.
+    """
     started = perf_counter()
     from torch import nn
 
@@ -59,7 +65,7 @@ def train(
     given = {"model": name, "init": init, "epochs": epochs, "size": size, "seed": seed}
     given |= {"task": task, "data.folds": folds}
     overrides = overrides_from(settings, data_settings, given)
-    inputs = Inputs(with_labels(data, labels), eval)
+    inputs = Inputs(with_labels(data, labels), eval, either(unlabelled, unlabeled))
     return _run(inputs, recipe, overrides, module, out, resume, device, quiet, started)
 
 

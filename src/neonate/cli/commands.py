@@ -29,6 +29,7 @@ from neonate.cli.options import (
     Set,
     Task,
     TrustCode,
+    Unlabelled,
     keywords,
     text,
 )
@@ -52,6 +53,7 @@ def train(
     out: Out = None,
     resume: Resume = False,
     eval: Eval = None,
+    unlabelled: Unlabelled = None,
     classes: Classes = None,
     per_class: PerClass = None,
     label_pattern: LabelPattern = None,
@@ -112,6 +114,7 @@ def compare(
     pairs: Annotated[bool, Option("--pairs", help="Also print every pair of arms.")] = False,
     out: Out = None,
     eval: Eval = None,
+    unlabelled: Unlabelled = None,
     classes: Classes = None,
     per_class: PerClass = None,
     label_pattern: LabelPattern = None,

@@ -24,6 +24,15 @@ Set = Annotated[
     list[str] | None, text("KEY=VALUE", "Change a recipe setting. Repeatable.", "--set")
 ]
 Eval = Annotated[str | None, text("DATA", "The images to score on.", "--eval")]
+Unlabelled = Annotated[
+    list[str] | None,
+    text(
+        "PATH|rest",
+        "Also learn from these images, or from those that --per-class leaves out. Repeatable.",
+        "--unlabelled",
+        "--unlabeled",
+    ),
+]
 Classes = Annotated[Path | None, text("FILE", "Use only these classes, one a line.")]
 PerClass = Annotated[int | None, text("K", "Train on K images of each class.")]
 LabelPattern = Annotated[str | None, text("REGEX", "Take labels from file names.")]

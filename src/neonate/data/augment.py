@@ -1,4 +1,4 @@
-"""Random flips, shifts, crops and lighting, on whole batches on the device.
+"""Random flips, shifts, crops, turns and lighting, on whole batches on the device.
 
 A flip is a number from 0 to 7. Bit 0 mirrors left and right, bit 1 top and bottom, and bit 2
 swaps the axes.
@@ -44,6 +44,11 @@ def draw(
     shift = pixels * (1, size.width / size.height)
     light = rng.uniform(-settings.light, settings.light, (count, 2)) * (1, 0.25) * altered
     hole = np.where(altered, rng.uniform(-1, 1, (count, 2)), np.inf)
+    if settings.turn:
+        angles = np.radians(rng.uniform(-settings.turn, settings.turn, count)) * altered[:, 0]
+        cos, sin, stretch = np.cos(angles), np.sin(angles), size.width / size.height
+        turns = np.stack([cos, -sin / stretch, sin * stretch, cos], 1).reshape(count, 2, 2)
+        window[..., :2] = window[..., :2] @ turns
     return [values.astype(np.float32) for values in (window, shift, light, hole)]
 
 
@@ -51,7 +56,8 @@ def augment(images: Tensor, draws: Draws, settings: Augment, size: Size) -> Tens
     """Apply the draws to a float batch, giving images of this size."""
     count, _, _, width = images.shape
     y, x = (torch.linspace(1 / n - 1, 1 - 1 / n, n, device=images.device) for n in size)
-    if settings.flip != "none" or settings.shift or settings.crop < 1 or size != images.shape[-2:]:
+    moves = settings.flip != "none" or settings.shift or settings.crop < 1 or settings.turn
+    if moves or size != images.shape[-2:]:
         across, down, centre = draws.window.view(count, 1, 1, 2, 3).unbind(-1)
         centre = centre.add(draws.shift.view(count, 1, 1, 2), alpha=2 / width)
         grid = centre.addcmul(across, x[:, None]) + down * y[:, None, None]

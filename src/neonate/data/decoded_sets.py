@@ -179,3 +179,15 @@ def _assemble(file: BinaryIO, notes: Notes, items: Sequence[Item], layout: np.dt
         {int(row): Extent(*fields) for row, fields in notes["extents"].items()},
         {int(row): patient for row, patient in notes["patients"].items()},
     )
+
+
+def joined(*parts: Images) -> Images:
+    """One set with the images of all, in a temporary file."""
+    items = [item for part in parts for item in part.items]
+    folder, shape = cache.entries_folder(), (len(items), *parts[0].pixels.shape[1:])
+    cache.make_room(folder, int(np.prod(shape)))
+    with tempfile.TemporaryFile(dir=folder) as file:
+        for part in parts:
+            file.writelines(part.pixels[row].tobytes() for row in part.rows)
+        file.flush()
+        return Images(items, np.memmap(file, np.uint8, "r", shape=shape), np.arange(len(items)))

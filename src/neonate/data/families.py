@@ -23,6 +23,11 @@ class Seen:
     rows: list[dict[str, str]] = field(default_factory=list)  # With `IDENTITY_COLUMNS`.
     signatures: np.ndarray = field(default_factory=lambda: np.empty((0, SIGNATURE_BYTES), np.uint8))
 
+    @classmethod
+    def of(cls, items: Iterable[Item], signatures: np.ndarray) -> "Seen":
+        rows = [{column: getattr(item, column) for column in IDENTITY_COLUMNS} for item in items]
+        return cls(rows, signatures)
+
     def identities(self) -> set[str]:
         keys = (
             identities(*(row.get(column, "") for column in IDENTITY_COLUMNS)) for row in self.rows

@@ -71,6 +71,7 @@ class Listing:
     skipped: list[Skipped] = field(default_factory=list)
     published: bool = False  # Its split is official, and is kept as it is.
     task: str = "classes"  # Or "tags" or "number".
+    blank: list[Item] = field(default_factory=list)  # A table's training rows that have no label.
 
     @classmethod
     def of(cls, items: list[Item], skipped: Iterable[Skipped] = ()) -> Self:

@@ -1,7 +1,7 @@
 """From a selection to decoded training and evaluation images whose score can be trusted."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -37,6 +37,8 @@ class Prepared:
     signatures: np.ndarray  # Of the training images.
     kept_back: np.ndarray  # A mask of those that calibrate the model, and so do not teach it.
     is_scored_by_folds: bool = False  # Its evaluation images are then its training images.
+    scored: Seen = field(default_factory=Seen)  # By which to know the evaluation images again.
+    rest: list[Item] = field(default_factory=list)  # The training images that `per_class` left out.
 
     @property
     def learned(self) -> Images:
@@ -94,9 +96,11 @@ def prepare(
     if source is None and not settings.folds:
         mask = _held_out(train, listing.task, survey.seen, settings, seed)
         held, train = train.select(mask.nonzero()[0]), train.select((~mask).nonzero()[0])
+    spare = {item.path for item in train.items}
     if settings.per_class:
         kinds = strata(train.labels, listing.task)
         train = train.select(per_class(kinds, settings.per_class, seed))
+    spare -= {item.path for item in train.items}
     if settings.folds:
         train, held, source = _folded(train, listing.task, settings, seed)
     # The last run of folds takes its answers from the others.
@@ -108,6 +112,10 @@ def prepare(
     data = Prepared(
         listing.classes, listing.task, train, evaluation, spec, signatures, kept_back, by_folds
     )
+    data = replace(data, rest=[item for item in listing.split("train") if item.path in spare])
+    if not by_folds:
+        scored = evaluation.images
+        data = replace(data, scored=Seen.of(scored.items, survey.signatures_of(scored)))
     if not survey.has_deep(survey.images):
         return data
     levels = survey.levels_for(offered if settings.rules == 1 else train)

@@ -65,7 +65,8 @@ def select(
     held = [replace(item, split="eval") for item in with_wanted_classes(held, settings, reading)]
     if source:
         check_some_name_matches(held, names, reading)
-    return Selection(Listing(training + held, names, skipped, published, reading), source)
+    chosen = Listing(training + held, names, skipped, published, reading, listing.blank)
+    return Selection(chosen, source)
 
 
 def with_wanted_classes(items: list[Item], settings: DataSettings, reading: str) -> list[Item]:

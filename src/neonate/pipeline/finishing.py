@@ -23,8 +23,8 @@ from neonate.runs.run import Run
 from neonate.runs.scores import score
 from neonate.runs.seen import save_seen
 from neonate.tasks.base import Answer
-from neonate.training.loop import Record
 from neonate.training.ranks import Ranks
+from neonate.training.record import Record
 from neonate.version import code_hash
 
 
@@ -55,17 +55,20 @@ def finish(
         classifier.familiarity = _familiarity(classifier, job.data.learned)
         run.save_weights(classifier.familiarity.state_dict(), files.FAMILIARITY)
         summary, answers = _scores(job, classifier, config, held)
+        summary |= _unlabelled(job, record)
         metric = classifier.task.metric.key
         record.rows[-1][f"eval_{metric}"] = summary[metric]
-        write_image_table(run, job.data, list(map(classifier.task.cells, answers)))
+        write_image_table(run, job, list(map(classifier.task.cells, answers)))
     columns = list(dict.fromkeys(key for row in record.rows for key in row))
     write_csv(run / files.METRICS, columns, record.rows)
-    save_seen(run, job.start.trained_on, job.data.signatures if job.data else None)
+    learned = (each for each in (job.data, job.unlabelled) if each)
+    save_seen(run, job.start.trained_on, [each.signatures for each in learned])
     run.seal(config)
     summary |= _circumstances(job, record, ranks)
     # With folds, the mistakes are other models', which this one cannot explain.
     explainer = None if held else classifier
-    page = run_page(job.name, job.recipe, job.plans, job.data, record, summary, answers, explainer)
+    plans = record.followed(job.plans)
+    page = run_page(job.name, job.recipe, plans, job.data, record, summary, answers, explainer)
     write_text(run / files.REPORT, page)
     write_sealed(
         run / files.SUMMARY, summary | {"total_seconds": round(perf_counter() - started, 3)}
@@ -127,6 +130,17 @@ def _scores(
     for name, each in summary.get("per_class", {}).items():
         each["train_images"] = counts[name]
     return summary, answers
+
+
+def _unlabelled(job: Job, record: Record) -> dict[str, Any]:
+    if (pool := job.unlabelled) is None:
+        return {"unlabelled_images": 0}
+    return {
+        "unlabelled_images": len(pool.images),
+        "unlabelled_offered": pool.offered,
+        "unlabelled_left_out": pool.left_out,
+        "unlabelled_check": record.verdict or None,
+    }
 
 
 def _circumstances(job: Job, record: Record, ranks: Ranks) -> dict[str, Any]:

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from neonate.data.prepare import Prepared
+from neonate.data import unlabelled
 from neonate.files import write_csv
+from neonate.pipeline.job import Job
 from neonate.runs.run import IMAGES, Run
 
 _COLUMNS = (
@@ -20,8 +21,8 @@ _COLUMNS = (
 )
 
 
-def image_rows(data: Prepared | None) -> list[dict[str, Any]]:
-    if data is None:
+def image_rows(job: Job) -> list[dict[str, Any]]:
+    if (data := job.data) is None:
         return []
     evaluation = data.evaluation
     splits = {
@@ -31,6 +32,8 @@ def image_rows(data: Prepared | None) -> list[dict[str, Any]]:
     }
     if data.is_scored_by_folds:
         splits = {"train": splits["train"]}
+    if job.unlabelled:
+        splits[unlabelled.SPLIT] = job.unlabelled.images.items
     return [
         {column: getattr(item, column, None) for column in _COLUMNS} | {"split": split}
         for split, items in splits.items()
@@ -38,12 +41,10 @@ def image_rows(data: Prepared | None) -> list[dict[str, Any]]:
     ]
 
 
-def write_image_table(
-    run: Run, data: Prepared | None, predictions: Sequence[dict[str, Any]] = ()
-) -> None:
+def write_image_table(run: Run, job: Job, predictions: Sequence[dict[str, Any]] = ()) -> None:
     """`predictions` are a task's cells for the evaluation images."""
-    rows = image_rows(data)
-    scored = data.evaluation.images.items if data else []
+    rows = image_rows(job)
+    scored = job.data.evaluation.images.items if job.data else []
     by_path = {row["path"]: row for row in rows if row["split"] != "left out"}
     for item, cells in zip(scored, predictions, strict=False):
         row = by_path[item.path]

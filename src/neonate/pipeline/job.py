@@ -7,6 +7,7 @@ import torch
 from torch import nn
 
 from neonate.data.prepare import Prepared
+from neonate.data.unlabelled import Unlabelled
 from neonate.models.backbone import Backbone
 from neonate.models.network import OWN_MODULE, Architecture
 from neonate.recipe.settled import SettledRecipe
@@ -28,6 +29,7 @@ class Job:
     start: Start
     start_hash: str | None
     plans: list[Plan]
+    unlabelled: Unlabelled | None = None
     folds: list["Job"] = field(default_factory=list)  # The runs that give this one its score.
 
     @property

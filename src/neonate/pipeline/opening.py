@@ -43,7 +43,7 @@ def open_run(run: Run, job: Job) -> None:
         raise InputError(f"Cannot resume '{run}': it has lost its {files.IMAGES}.")
     write_sealed(run / files.CONFIG, job.config)  # First, as it marks the folder as a run.
     write_text(run / files.RECIPE, as_toml(job.recipe))
-    write_image_table(run, job.data)
+    write_image_table(run, job)
 
 
 def _changes(run: Run, job: Job) -> list[str]:
@@ -56,7 +56,7 @@ def _changes(run: Run, job: Job) -> list[str]:
     for key, what in _MUST_NOT_CHANGE.items():
         if run.config.get(key) != job.config[key]:
             changes.append(f"the {what} changed")
-    before, now = read_csv(run / files.IMAGES), image_rows(job.data)
+    before, now = read_csv(run / files.IMAGES), image_rows(job)
     if before and not before[0].keys() >= {"path", "hash", "label", "split"}:
         return [*changes, f"its {files.IMAGES} has lost a column"]
     # By content, so that the data may move to another place or machine.

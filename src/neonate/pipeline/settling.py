@@ -17,6 +17,7 @@ from neonate.errors import InputError, missing_extra, some
 from neonate.models.backbone import Backbone
 from neonate.models.network import OWN_MODULE, Architecture
 from neonate.pipeline.fine_tuning import gains_by_fine_tuning, head_alone
+from neonate.pipeline.guessing import with_unlabelled
 from neonate.pipeline.inputs import Inputs
 from neonate.pipeline.job import Job
 from neonate.pipeline.sizing import View, settle_view
@@ -24,6 +25,7 @@ from neonate.recipe.defaults import Weights, settle_phase
 from neonate.recipe.schema import Phase, Recipe
 from neonate.recipe.settled import SettledPhase, SettledRecipe
 from neonate.runs.start import Start, choose_start, weights_hash
+from neonate.spec import ImageSpec
 from neonate.tasks import task_named
 from neonate.training.dry_run import features_if_possible, gives_outputs
 from neonate.training.plan import plan_phase
@@ -87,8 +89,10 @@ def plan_job(
         plans = [
             plan_phase(settled, index, each, backbone, device) for index, each in enumerate(pools)
         ]
-    name = inputs.name if inputs else "pretrain"
-    return Job(name, settled, data, device, architecture, backbone, start, start_hash, plans)
+        name = inputs.name if inputs else "pretrain"
+        job = Job(name, settled, data, device, architecture, backbone, start, start_hash, plans)
+        fitted = partial(_with_possible_sizes, backbone=backbone, spec=seen_spec)
+        return with_unlabelled(job, inputs, fitted) if inputs else job
 
 
 def _check_request(recipe: Recipe, inputs: Inputs | None, module: nn.Module | None) -> None:
@@ -153,9 +157,13 @@ def _settle_phase(
     settled = settle_phase(
         phase, start.model, weights, pools.count, spec.size, flip, view.enlargement
     )
-    settled = settled.changed(task=task_name(phase, data))
+    return _with_possible_sizes(settled.changed(task=task_name(phase, data)), backbone, spec)
 
-    schedule = settled.schedule
+
+def _with_possible_sizes(
+    settled: SettledPhase, backbone: Backbone, spec: ImageSpec
+) -> SettledPhase:
+    schedule, features = settled.schedule, features_if_possible(backbone, spec)
     sizes = {spec.size.times(schedule.at(step / 200).size) for step in range(200)} - {spec.size}
     if features and any(features_if_possible(backbone, spec.at(s)) != features for s in sizes):
         say("This model cannot take the stages' smaller images, so all have the full size.")

@@ -12,6 +12,7 @@ _ALWAYS_SAVED |= {"compile", "monitor", "tensorboard", "network", "data", "phase
 _IMPLIED_BY_FORMAT_1: dict[str, dict[str, Any]] = {
     "data": {"rules": 1, "copies": "exact"},
     "network": {"pool": "last", "colours": [1, 2, 3]},
+    "unlabelled": {"views": 0},
 }
 
 

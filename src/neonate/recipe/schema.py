@@ -74,6 +74,14 @@ class DataSettings(Settings):
         return pattern
 
 
+class Unlabelled(Settings):
+    """How images without a label are learned from, if there are any."""
+
+    views: Annotated[int, Field(ge=0)] | Auto = "auto"  # The budget, in images shown. 0 uses none.
+    check: Fraction = 0.2  # The share of the labels on which the gain is checked.
+    new_groups: bool = False  # A promise that those with no group are from no scored group.
+
+
 class Optimizer(Settings):
     name: Literal["muon", "sgd", "adam"] = "muon"
     lr: Positive | Auto = "auto"
@@ -101,6 +109,7 @@ class Augment(Settings):
     shift: Annotated[int, Field(ge=0)] = 0  # Pixels.
     padding: Literal["reflection", "zeros"] = "reflection"
     crop: Annotated[float, Field(gt=0, le=1)] = 1.0  # Smallest random window, as a share of a side.
+    turn: Annotated[float, Field(ge=0, le=180)] = 0.0  # Largest random rotation, in degrees.
     light: Fraction = 0.0  # Largest random change of brightness and contrast.
     erase: Fraction = 0.0  # Side of a square painted grey, as a share of the image's.
     intact: Share = 0.0  # Share of the images that are only flipped.
@@ -178,6 +187,7 @@ class Recipe(Settings):
     tensorboard: bool = False
     network: NetworkSettings = NetworkSettings()
     data: DataSettings = DataSettings()
+    unlabelled: Unlabelled = Unlabelled()
     phases: Annotated[tuple[Phase, ...], Field(min_length=1)] = (Phase(),)
 
     @property

@@ -13,6 +13,7 @@ from neonate.report.scores import unknown_line
 from neonate.spec import PICTURE_CHANNELS
 from neonate.text import flops, table
 from neonate.training.plan import Plan
+from neonate.training.pools import MixedPools
 
 _MOST_CLASSES_LISTED = 30
 
@@ -38,8 +39,11 @@ def job_description(
             lines.append(f"{phase.name.capitalize()}: a head is fitted to the frozen features.")
         if not plan.steps:
             continue
+        length = f"{phase.epochs:g} epochs"
+        if isinstance(plan.pools, MixedPools):
+            length = f"{phase.epochs:g} rounds of guesses for {len(plan.pools.unlabelled)} images"
         lines.append(
-            f"{phase.name.capitalize()}: {phase.task}, {phase.epochs:g} epochs, "
+            f"{phase.name.capitalize()}: {phase.task}, {length}, "
             f"batch {plan.batch_size}, {phase.optimizer.name} at {phase.optimizer.lr:g}, "
             f"flips: {phase.augment.flip}; {plan.steps} steps, {flops(sum(plan.flops))}."
         )

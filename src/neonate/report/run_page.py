@@ -27,8 +27,8 @@ from neonate.runs.heat import heat_maps
 from neonate.spec import Size
 from neonate.tasks.base import Answer, LabelTask
 from neonate.tasks.exhibits import Curves
-from neonate.training.loop import Record
 from neonate.training.plan import Plan
+from neonate.training.record import Record
 
 _MOST_MISTAKES = 24
 _EXPLAINED_PIXELS = 2**18  # Heat maps of large images are slow, so only the worst get one.

@@ -7,6 +7,7 @@ from neonate.console import duration
 from neonate.data.evaluation import HELD_OUT
 from neonate.errors import some
 from neonate.tasks import label_task_named
+from neonate.tasks.base import Metric
 from neonate.text import flops, percent, table
 
 _MOST_CONFLICTS, _FEW_TO_SCORE = 10, 60
@@ -36,6 +37,8 @@ def score_lines(summary: dict[str, Any]) -> list[str]:
             f"That is with {summary['test_time_views']} views of each image; a single view "
             f"scores {single}."
         )
+    if summary.get("unlabelled_images"):
+        lines += _unlabelled_lines(summary, task.metric)
     per_class = summary.get("per_class", {})
     if absent := [name for name, each in per_class.items() if not each["images"]]:
         lines.append(f"Not scored, as they have no evaluation image: {some(absent)}.")
@@ -74,6 +77,28 @@ def probe_lines(result: dict[str, Any]) -> list[str]:
         *_left_out_lines(result),
         *(f"Picture: {path}" for path in result["pictures"]),
     ]
+
+
+def _unlabelled_lines(summary: dict[str, Any], metric: Metric) -> list[str]:
+    check, left_out = summary["unlabelled_check"], summary["unlabelled_left_out"]
+    count = (
+        f"{summary['unlabelled_images']} of the {summary['unlabelled_offered']} unlabelled images"
+    )
+    if check and check["fell_back"]:
+        lines = [f"Learning from {count} did harm, so this model has the labels alone."]
+    else:
+        lines = [f"It also learned from {count}."]
+    if check:
+        alone, guessed = (metric.shown(check[key]) for key in ("labels_alone", "with_guesses"))
+        lines.append(
+            f"Midway, {check['images']} training images that it had not seen scored {guessed}, "
+            f"against {alone} from the labels alone."
+        )
+    else:
+        lines.append("No labelled image was kept back to check that they help.")
+    if left_out:
+        lines.append(f"{left_out} were left out, as scored images or their copies or groups.")
+    return lines
 
 
 def _left_out_lines(summary: dict[str, Any]) -> list[str]:

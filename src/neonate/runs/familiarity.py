@@ -6,16 +6,10 @@ strangeness is its squared Mahalanobis distance from the training images' descri
 2018), scaled so that 3% of those, each left out of the fit, are over 1.
 """
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-
 import torch
 from torch import Tensor, nn
 
-from neonate.models.backbone import Backbone
-
 MOST_IMAGES = 1000  # That a fit needs.
-_MOST_CHANNELS, _MOST_FEATURES = 128, 384
 _RIDGE, _FOLDS, _FAMILIAR_SHARE = 0.05, 10, 0.97
 
 
@@ -44,27 +38,6 @@ class Familiarity(nn.Module):
         """Each image's strangeness. Up to 1 it is familiar."""
         with torch.autocast(descriptions.device.type, enabled=False):
             return ((descriptions - self.centre) @ self.whitening).square().sum(1)
-
-
-@contextmanager
-def describing(backbone: Backbone) -> Iterator[list[Tensor]]:
-    """Yield a list that gets the parts of a description as the backbone runs."""
-    parts: list[Tensor] = []
-
-    def note(layer: nn.Module, inputs: object, output: Tensor) -> None:
-        if output.ndim == 2:
-            parts.append(output[:, :_MOST_FEATURES].float().clone())
-            return
-        # Channels last, as a sum over the pixels is many times faster so.
-        values = output[:, :_MOST_CHANNELS].movedim(1, -1).flatten(1, -2).float()
-        mean = values.mean(1, keepdim=True)
-        spread = (values - mean).square().mean(1).sqrt()
-        parts.extend([mean[:, 0], (spread + 0.01).log()])
-
-    with ExitStack() as hooks:
-        for layer in backbone.describing_layers():
-            hooks.enter_context(layer.register_forward_hook(note))
-        yield parts
 
 
 def _gaussian(rows: Tensor) -> Familiarity:

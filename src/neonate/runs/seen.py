@@ -1,6 +1,7 @@
 """Saving and reading which images a run has learned from, so that none of them is ever scored."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -13,19 +14,20 @@ from neonate.runs.run import IMAGES, INHERITED, SIGNATURES, Run
 _HASH = re.compile("[0-9a-f]{64}")
 
 
-def save_seen(run: Run, inherited: Seen, signatures: np.ndarray | None) -> None:
+def save_seen(run: Run, inherited: Seen, signatures: Sequence[np.ndarray]) -> None:
     """The run's own images are in `images.csv`; `signatures` are theirs."""
     if inherited.rows:
         write_csv(run / INHERITED, IDENTITY_COLUMNS, inherited.rows)
-    every = np.concatenate([inherited.signatures, *([] if signatures is None else [signatures])])
+    every = np.concatenate([inherited.signatures, *signatures])
     if len(every):
         run.save_weights({"signatures": torch.from_numpy(every)}, SIGNATURES)
 
 
 def seen_by(run: Run) -> Seen:
     """The images of this run, and of every run behind its starting weights."""
-    rows = [row for row in _checked(run, IMAGES) if row.get("split") == "train"]
-    if run.is_finished and len(rows) != run.summary.get("train_images", 0):
+    rows = [row for row in _checked(run, IMAGES) if row.get("split") in ("train", "unlabelled")]
+    counts = ("train_images", "unlabelled_images")
+    if run.is_finished and len(rows) != sum(run.summary.get(key, 0) for key in counts):
         raise InputError(f"'{run / IMAGES}' was edited: it does not list every training image.")
     if run.has(INHERITED):
         rows += _checked(run, INHERITED)

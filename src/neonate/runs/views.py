@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from neonate.models.describing import describing
 from neonate.models.network import Network, centre_crop
-from neonate.runs.familiarity import describing
 from neonate.spec import Size
 
 

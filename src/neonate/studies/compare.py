@@ -90,7 +90,9 @@ class Study:
     def _stretched(self, job: Job, factor: float) -> Job:
         def longer(recipe: SettledRecipe) -> Recipe:
             phases = (each.changed(epochs=round(each.epochs * factor, 3)) for each in recipe.phases)
-            return recipe.changed(phases=tuple(phases))
+            pool = recipe.unlabelled
+            pool = pool if pool.views == "auto" else pool.changed(views=round(pool.views * factor))
+            return recipe.changed(phases=tuple(phases), unlabelled=pool)
 
         folds = {number: longer(each.recipe) for number, each in enumerate(job.folds, 1)}
         return plan_with_folds(longer(job.recipe), self.inputs, self.device, saved=folds.get)
@@ -135,6 +137,7 @@ def fingerprint(job: Job) -> str:
         job.config,
         job.data.train.fingerprint(),
         _scored_on(job),
+        job.unlabelled and job.unlabelled.images.fingerprint(),
         code_hash(),
         list(map(source_of, job.recipe.plugins)),
         str(torch.__version__),

@@ -1,5 +1,6 @@
 """One epoch's batches. Every random choice is made at its start, from the seed and the epoch."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from torch import Tensor
 from neonate.data.augment import FLIP_COUNTS, Draws, augment, draw
 from neonate.development.retina import resize
 from neonate.development.schedule import State
+from neonate.models.network import centre_crop
 from neonate.recipe.settled import SettledRecipe
 from neonate.training.history import DIFFICULTY, VISITS, recalled
 from neonate.training.plan import Plan
@@ -24,8 +26,22 @@ class Batch(NamedTuple):
     answers: Tensor  # Recalled from earlier visits. Without `recall` it has no columns.
 
 
+class Lesson(NamedTuple):
+    """What an epoch teaches, if that is not simply the labels. Each field has a row an image."""
+
+    targets: Tensor
+    weights: np.ndarray  # How often to draw it.
+
+
 class Epoch:
-    def __init__(self, recipe: SettledRecipe, plan: Plan, number: int, history: Tensor) -> None:
+    def __init__(
+        self,
+        recipe: SettledRecipe,
+        plan: Plan,
+        number: int,
+        history: Tensor,
+        lesson: Lesson | None = None,
+    ) -> None:
         self._plan, self._size, self._margin = plan, recipe.input_size, recipe.margin
         self._pool, self._history = plan.pools.training(number), history
         self._first_step = number * plan.steps_per_epoch
@@ -33,7 +49,10 @@ class Epoch:
         rng = np.random.default_rng(seed_from(recipe.seed, plan.index, number, 0))
 
         weights = np.ones(len(self._pool))
-        if phase.balance and (strata := plan.pools.strata) is not None:
+        if lesson:
+            self._pool = replace(self._pool, targets=lesson.targets.to(device))
+            weights = lesson.weights
+        elif phase.balance and (strata := plan.pools.strata) is not None:
             weights = np.bincount(strata)[strata] ** -phase.balance
         count = plan.steps_per_epoch * plan.batch_size
         visits = np.full(len(weights), number)
@@ -54,6 +73,12 @@ class Epoch:
 
     def indices(self, position: int) -> Tensor:
         return self._columns[0][position]
+
+    def plain_batches(self, count: int, state: State) -> Iterator[Tensor]:
+        """Its first batches, with no augmentation."""
+        for indices in self._columns[0][:count]:
+            images = centre_crop(self._pool.take(indices)[0], self._size)
+            yield resize(images, *self._size.times(state.size))
 
     def batch(self, position: int, state: State, share: slice = slice(None)) -> Batch:
         """The batch at `position`, or one rank's share of it, as the network is to see it."""

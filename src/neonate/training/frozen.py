@@ -15,7 +15,7 @@ from neonate.training.head_fit import fit_linear
 from neonate.training.plan import Plan
 from neonate.training.pools import Pool
 
-_BATCH_PIXELS = 2**19
+BATCH_PIXELS = 2**19
 
 
 @torch.no_grad()
@@ -25,7 +25,7 @@ def over_pool(function: Callable[[Tensor], Tensor], pool: Pool, recipe: SettledR
         progress("Features", len(pool)) as advance,
         autocast(pool.targets.device, recipe.precision),
     ):
-        for indices in torch.arange(len(pool)).split(max(1, _BATCH_PIXELS // size.area)):
+        for indices in torch.arange(len(pool)).split(max(1, BATCH_PIXELS // size.area)):
             parts.append(function(centre_crop(pool.take(indices)[0], size)).float().cpu())
             advance(len(indices))
     return torch.cat(parts)

@@ -2,48 +2,35 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from math import ceil
 from time import perf_counter
-from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+from torch.optim.swa_utils import update_bn
 
 from neonate.console import progress
-from neonate.devices import kernel_search, synchronize
+from neonate.development.schedule import State
+from neonate.devices import autocast, kernel_search, synchronize
 from neonate.errors import DivergedError
 from neonate.models.backbone import Backbone
 from neonate.models.network import Network
 from neonate.recipe.settled import SettledRecipe
+from neonate.training.check import verdict
 from neonate.training.feed import Epoch
-from neonate.training.frozen import fit_head
+from neonate.training.frozen import fit_head, over_pool
+from neonate.training.guessing import Guesses, guess, lesson_from
 from neonate.training.history import after_visit, blank_history
 from neonate.training.monitor import Monitor
 from neonate.training.optimizers import Optimizers, rate_at
 from neonate.training.plan import Plan
-from neonate.training.pools import seed_from
+from neonate.training.pools import Pool, seed_from
 from neonate.training.ranks import Ranks
+from neonate.training.record import Record
 from neonate.training.step import Measures, Stepper
 
 _WORTH_TUNING, _WORTH_COMPILING = 1e14, 2e16  # FLOPs for each distinct kind of step, on a GPU.
-
-
-@dataclass
-class Record:
-    """All that a run has done so far. With the weights and optimisers, it is the checkpoint."""
-
-    phase: int = 0
-    step: int = 0
-    seconds: float = 0.0
-    flops: int = 0
-    rows: list[dict[str, Any]] = field(default_factory=list)  # One an epoch.
-    filters: dict[str, Tensor] = field(default_factory=dict)  # The first layer after each stage.
-    examples: dict[str, dict[str, Tensor]] = field(default_factory=dict)  # Pictures, by task.
-    # The means of this epoch's steps, added up.
-    loss_sum: Tensor = field(default_factory=lambda: torch.zeros(()))
-    tally_sums: Tensor = field(default_factory=lambda: torch.zeros(()))
-    evidence: Tensor | None = None  # For calibration, if training ended with a fitted head.
-    history: Tensor | None = None  # Two of them: at the start of this epoch, and now.
+_NORM_IMAGES = 384
 
 
 class Trainer:
@@ -57,11 +44,13 @@ class Trainer:
         record: Record,
         device: torch.device,
         ranks: Ranks,
+        head: nn.Module | None = None,
     ) -> None:
         self.recipe, self.plan, self.record = recipe, plan, record
         self.device, self.ranks = device, ranks
         torch.manual_seed(seed_from(recipe.seed, plan.index, 0, 1))
-        self.network = Network(backbone, plan.task.build_head(plan.head), plan.task.reads_maps)
+        head = plan.task.build_head(plan.head) if head is None else head
+        self.network = Network(backbone, head, plan.task.reads_maps)
         self.network.place(device)
         self.optimizers = Optimizers(self.network, plan.phase.optimizer, recipe.precision)
         self._worth = sum(plan.flops) / max(1, len(set(plan.flops))) * (device.type == "cuda")
@@ -92,7 +81,7 @@ class Trainer:
             for step in range(record.step, plan.steps):
                 number, position = divmod(step, plan.steps_per_epoch)
                 if epoch is None or position == 0:
-                    epoch = Epoch(self.recipe, plan, number, history[0])
+                    epoch = self._epoch(number, position, history[0])
                 measures = self._learn(step, epoch, position)
 
                 record.step, record.flops = step + 1, record.flops + plan.flops[step]
@@ -108,10 +97,46 @@ class Trainer:
                     record.filters |= self.monitor.filters(state, len(record.filters))
                 if is_last or position + 1 == plan.steps_per_epoch:
                     history[0] = history[1]
+                    if plan.resets_norms and (is_last or plan.trust):
+                        self._reset_norms(epoch, state)
+                    if plan.check is not None and is_last:
+                        self._check(plan.check)
                     with self.paused():
                         self._end_epoch(position + 1)
                 advance(plan.flops[step])
                 after_step(self)
+
+    def _epoch(self, number: int, position: int, history: Tensor) -> Epoch:
+        plan, record, first_step = self.plan, self.record, number * self.plan.steps_per_epoch
+        if not plan.trust:
+            return Epoch(self.recipe, plan, number, history)
+        if position == 0:  # Otherwise they came with the checkpoint.
+            earlier = Guesses(*record.guesses) if record.guesses else None
+            record.guesses = self.ranks.from_leader(
+                lambda: tuple(guess(self.network, self.recipe, plan, first_step, earlier))
+            )
+        lesson = lesson_from(Guesses(*record.guesses), plan, first_step)
+        return Epoch(self.recipe, plan, number, history, lesson)
+
+    def _reset_norms(self, epoch: Epoch, state: State) -> None:
+        """Take BatchNorm's statistics from plain images, in the shares in which they were drawn.
+
+        Those of augmented images, or of a pool with other shares of the classes, cost accuracy.
+        """
+        batches = epoch.plain_batches(ceil(_NORM_IMAGES / self.plan.batch_size), state)
+        with autocast(self.device, self.recipe.precision):
+            update_bn(batches, self.network)
+
+    def _check(self, pool: Pool) -> None:
+        task, record = self.plan.task, self.record
+
+        def tallies() -> Tensor:
+            outputs = over_pool(self.network.eval(), pool.on(self.device), self.recipe)
+            return task.tallies(outputs, pool.targets)
+
+        record.checked.append(self.ranks.from_leader(tallies))
+        if self.plan.trust:
+            record.verdict = verdict(task, *record.checked)
 
     def _fit_head(self) -> None:
         """This is epoch 0."""

@@ -94,8 +94,8 @@ class Monitor:
         plan, monitor = self.plan, self.recipe.monitor
         if steps_done == plan.steps:
             # The run's own evaluation will supply the last point of the last phase.
-            is_final = plan.index + 1 == len(self.recipe.phases) and plan.phase.source == "given"
-            return 0 if is_final else _ALL
+            is_final = plan.phase.name == self.recipe.phases[-1].name
+            return 0 if is_final and plan.phase.source == "given" else _ALL
         if monitor != "light":
             return _ALL if monitor == "full" else 0
         interval = ceil(plan.steps / plan.steps_per_epoch / _LIGHT_POINTS) * plan.steps_per_epoch

@@ -19,13 +19,13 @@ from neonate.spec import ImageSpec
 from neonate.tasks.base import Task
 from neonate.training.dry_run import SHAPE_ERRORS, Cost, feature_shape, gives_outputs, image_cost
 from neonate.training.limits import check_length, check_memory, check_recall
-from neonate.training.pools import Pools, seed_from
+from neonate.training.pools import Pool, Pools, seed_from
 from neonate.training.sight import check_retina
 
 
 @dataclass(frozen=True)
 class Plan:
-    index: int
+    index: int  # Among the seeds of its random choices.
     phase: SettledPhase
     pools: Pools
     head: HeadShape
@@ -33,6 +33,12 @@ class Plan:
     states: list[State]  # At each step.
     flops: list[int]  # Of each step's forward and backward pass.
     fitting_flops: int  # Of the forward passes for a fitted head.
+    # The rest are for the phases of a run with unlabelled images.
+    keeps_head: bool = False  # Of the phase before.
+    resets_norms: bool = False  # At its end, and before every guess.
+    trust: tuple[float, float] | None = None  # The share of guesses learned, at first and at last.
+    check: Pool | None = None  # Labelled images that it does not learn, and is scored on.
+    fallback: "Plan | None" = None  # Taken instead, if the check finds that guesses did harm.
 
     @property
     def task(self) -> Task:

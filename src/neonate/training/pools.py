@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from neonate.data.decoded_sets import joined
 from neonate.data.images import Images
 from neonate.data.labels import strata
 from neonate.data.prepare import Prepared
@@ -18,7 +19,7 @@ from neonate.recipe.schema import Phase, Recipe
 from neonate.spec import ImageSpec
 from neonate.synthetic.generator import Generator
 from neonate.tasks import label_task_named, task_named
-from neonate.tasks.base import Task
+from neonate.tasks.base import LabelTask, Task
 
 _TRAINING, _EVALUATION = 0, 1
 _FOLDS = 4
@@ -80,7 +81,9 @@ class Pools:
         spec: ImageSpec,
         data: Prepared | None,
         device: torch.device,
+        task: LabelTask | None = None,
     ) -> None:
+        """`task` is that of another phase, whose head this one shares."""
         phase = recipe.phases[index]
         self.spec = spec
         self._reuse, self._seeds, self._device = phase.world.reuse, (recipe.seed, index), device
@@ -90,7 +93,7 @@ class Pools:
         self.fingerprint = ""  # Of files that the run's own data does not cover.
         if phase.source == "given":
             assert data is not None
-            self.task = task = label_task_named(task_name(phase, data)).for_labels(
+            self.task = task = task or label_task_named(task_name(phase, data)).for_labels(
                 data.classes, data.learned.labels, phase.label_smoothing
             )
             if task.reads != data.reading:
@@ -142,3 +145,29 @@ class Pools:
             return self._decoded[split].on(self._device)
         seed = seed_from(*self._seeds, drawing)
         return Pool(*self._generator.draw(count, seed, self.task.drawn_targets))
+
+
+class MixedPools(Pools):
+    """The labelled images and then the unlabelled ones, whose targets each epoch guesses anew."""
+
+    def __init__(
+        self,
+        recipe: Recipe,
+        index: int,
+        alone: Pools,
+        unlabelled: Images,
+        count: int,
+        is_hidden: np.ndarray,
+    ) -> None:
+        """An epoch draws `count`. `is_hidden` marks the labelled images that it must not draw."""
+        assert isinstance(alone.task, LabelTask)
+        super().__init__(recipe, index, alone.spec, alone._data, alone._device, alone.task)
+        self.count, self.unlabelled, self.is_hidden = count, unlabelled, is_hidden
+
+    def _make(self, split: int, count: int, drawing: int) -> Pool:
+        pool = self._decoded[split]
+        if split == _TRAINING:
+            assert isinstance(pool.pixels, Images)
+            unknown = pool.targets.new_zeros(len(self.unlabelled), *pool.targets.shape[1:])
+            pool = Pool(joined(pool.pixels, self.unlabelled), torch.cat([pool.targets, unknown]))
+        return pool.on(self._device)

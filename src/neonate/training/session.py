@@ -9,15 +9,17 @@ from typing import Any
 
 import torch
 
+from neonate.console import say
 from neonate.data.images import spread
 from neonate.errors import InputError
 from neonate.models.backbone import Backbone
 from neonate.models.fast import FastNetwork
 from neonate.models.network import Network
 from neonate.recipe.settled import SettledRecipe
-from neonate.training.loop import Record, Trainer
+from neonate.training.loop import Trainer
 from neonate.training.plan import Plan
 from neonate.training.ranks import Ranks
+from neonate.training.record import Record
 
 CHECKPOINT_SECONDS = 30.0
 Checkpoint = dict[str, Any]
@@ -63,10 +65,14 @@ def train_phases(
         # Streams and graphs belong to the current card, whichever the tensors are on.
         torch.cuda.device(device) if device.type == "cuda" else nullcontext(),
     ):
-        for plan in plans[record.phase :]:
-            if plan.index > record.phase:
-                record.phase, record.step, record.history = plan.index, 0, None
-            trainer = Trainer(recipe, plan, backbone, record, device, ranks)
+        head = None
+        for number in range(record.phase, len(plans)):
+            if number > record.phase:
+                record.phase, record.step, record.history = number, 0, None
+            plan = _next_plan(plans, record, backbone)
+            head = head if plan.keeps_head else None
+            trainer = Trainer(recipe, plan, backbone, record, device, ranks, head)
+            head = trainer.network.head
             if checkpoint:
                 trainer.network.load_state_dict(checkpoint["network"])
                 trainer.optimizers.restore(checkpoint["optimizers"])
@@ -77,6 +83,19 @@ def train_phases(
                 trainer.stepper.finish()
             plan.pools.release()
     return trainer.network, record
+
+
+def _next_plan(plans: Sequence[Plan], record: Record, backbone: Backbone) -> Plan:
+    """A fallback starts from the backbone as it was before the first of the checked phases."""
+    planned, plan = plans[record.phase], record.followed(plans)[record.phase]
+    if plan.check is not None and not record.start:
+        record.start = {name: x.to("cpu", copy=True) for name, x in backbone.state_dict().items()}
+    if planned.fallback and record.start:
+        if plan is not planned:
+            say("The guesses did harm, so the run starts again with the labels alone.")
+            backbone.load_state_dict(record.start)
+        record.start = {}
+    return plan
 
 
 @contextmanager

@@ -33,10 +33,7 @@ def group_by_pattern(listing: Listing, request: Request) -> Listing:
     """Apply --group-pattern. An image that it misses could sit on both sides of a split unseen."""
     if not (pattern := request.settings.group_pattern):
         return listing
-    groups = [
-        _extract(pattern, os.path.basename(item.path), item.path.replace(os.sep, "/"))
-        for item in listing.items
-    ]
+    groups = [group_in_path(pattern, item.path) for item in listing.items]
     if "" in groups:
         fault = _no_match("--group-pattern", pattern, listing.items[groups.index("")].path)
         if any(groups):
@@ -47,6 +44,10 @@ def group_by_pattern(listing: Listing, request: Request) -> Listing:
         say("--group-pattern takes the place of the table's group column.")
     items = [replace(item, group=group) for item, group in zip(listing.items, groups, strict=True)]
     return replace(listing, items=items)
+
+
+def group_in_path(pattern: str, path: str) -> str:
+    return _extract(pattern, os.path.basename(path), path.replace(os.sep, "/"))
 
 
 def _extract(pattern: str, *texts: str) -> str:

@@ -8,8 +8,8 @@ from neonate.data.sources.tables.table import Row, Table
 from neonate.errors import InputError, some
 
 
-def read_groups(table: Table, column: int, used: list[Row]) -> list[str]:
-    """The group of each row in `used`. One without could be in the same group as any other."""
+def read_groups(table: Table, column: int, used: list[Row]) -> dict[Row, str]:
+    """Each row's group. One in `used` must have one, or it could be in the same as any other."""
     group_of: dict[Row, str] = {}
     for sheet, each in groupby(table.rows, lambda row: row.sheet):
         rows = [row for row in each if row.cells[table.paths] or row.cells[column]]
@@ -26,7 +26,7 @@ def read_groups(table: Table, column: int, used: list[Row]) -> list[str]:
             f"In {blank[0].sheet.name}, '{table.column_name(column)}' is blank in rows {numbers}, "
             "so one group could be on both sides of the split. Give every row its group."
         )
-    return [group_of[row] for row in used]
+    return group_of
 
 
 def _were_merged(names: list[str]) -> bool:

@@ -46,14 +46,14 @@ def list_table(table: Table, request: Request) -> Listing:
     if not rows:
         raise InputError(f"No row of {table.name} has a label. Fill in the label column.")
     _mention_near_twins({name for each in labels.values() for name in each})
-    groups = [""] * len(rows) if roles.group is None else read_groups(table, roles.group, rows)
+    groups = {} if roles.group is None else read_groups(table, roles.group, rows)
 
     found: dict[tuple[str, str], tuple[Item, list[str]]] = {}
-    for row, group in zip(rows, groups, strict=True):
+    for row in rows:
         if splits[row] not in SPLITS:
             raise InputError(f"{row}: the split is '{splits[row]}'. Use train, val or test.")
         label = "" if task == "tags" else labels[row][0]
-        item = Item(str(files[row]), files[row], label, splits[row], group)
+        item = Item(str(files[row]), files[row], label, splits[row], groups.get(row, ""))
         earlier, tags = found.setdefault((item.split, item.path), (item, []))
         tags += labels[row]  # An image may have a row for each of its tags.
         if earlier.label != label:
@@ -65,9 +65,14 @@ def list_table(table: Table, request: Request) -> Listing:
     skipped = [_why_skipped(row, files.get(row)) for row in table.rows if row not in labels]
     if task == "tags":
         return replace(tagged(items, [tags for _, tags in found.values()]), skipped=skipped)
+    blank = [
+        Item(str(file), file, "", group=groups.get(row, ""))
+        for row, file in files.items()
+        if row not in labels and splits[row] in ("train", "")
+    ]
     if task == "number":
-        return Listing(items, [], skipped, task=task)
-    return Listing.of(items, skipped)
+        return Listing(items, [], skipped, task=task, blank=blank)
+    return replace(Listing.of(items, skipped), blank=blank)
 
 
 def _mention_near_twins(names: set[str]) -> None:
