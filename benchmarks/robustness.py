@@ -12,13 +12,13 @@ import neonate
 from neonate.files import write_csv
 from neonate.pipeline.inputs import Inputs
 from neonate.pipeline.settling import plan_job
-from neonate.recipe.loading import load_recipe
+from neonate.recipe.loading import as_table, load_recipe
 from neonate.studies.probes import mean_corruption_error, robustness
 from neonate.studies.shape_bias import drawn_shape_bias
 
-(paper,) = load_recipe("jaiswal-cifar").phases
+(paper,) = as_table(load_recipe("jaiswal-cifar"))["phases"]
 SCHEDULES = {
-    "refining": {"init": "none", "schedule": paper.schedule},
+    "refining": {"init": "none", "schedule": paper["schedule"]},
     "infant-vision": {"recipe": "infant-vision"},
     "blur-replay": {"recipe": "blur-replay"},
 }

@@ -5,7 +5,6 @@ from time import perf_counter
 from typing import Any
 
 import torch
-from torch import Tensor
 
 import neonate
 from neonate.data.families import connected
@@ -50,7 +49,7 @@ def finish(
         summary = _last_scores(job, record)
     else:
         classifier = Classifier(network, config, job.device)
-        _calibrate(classifier, job, held.evidence if held else record.evidence)
+        _calibrate(classifier, job, record, held)
         config["task_settings"] = classifier.task.settings()
         classifier.familiarity = _familiarity(classifier, job.data.learned)
         run.save_weights(classifier.familiarity.state_dict(), files.FAMILIARITY)
@@ -76,12 +75,15 @@ def finish(
     (run / files.CHECKPOINT).unlink(missing_ok=True)
 
 
-def _calibrate(classifier: Classifier, job: Job, evidence: Tensor | None) -> None:
+def _calibrate(classifier: Classifier, job: Job, record: Record, held: OutOfFold | None) -> None:
     assert job.data is not None
+    evidence = held.evidence if held else record.evidence
     if images := job.data.calibration:
         evidence = classifier.task.evidence(classifier.outputs_for(images), images.labels)
     if job.recipe.calibrate or not classifier.task.picks_largest:
         classifier.task.calibrate(evidence)
+        if evidence is None and record.followed(job.plans)[-1].trust:
+            classifier.task.allow_for_guesses()
 
 
 def _familiarity(classifier: Classifier, images: Images) -> Familiarity:

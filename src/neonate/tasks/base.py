@@ -117,6 +117,10 @@ class LabelTask(Task):
         """Adjust `settings`, so that the answers are as sure as they should be."""
         return
 
+    def allow_for_guesses(self) -> None:
+        """Adjust `settings` for a network that has learned its own guesses, wrong ones too."""
+        return
+
     def doubts(self, outputs: Tensor, targets: Tensor) -> Tensor:
         """Above 0 where the outputs speak against a label, and higher the more they do."""
         return self.losses(outputs, targets) - 1

@@ -54,6 +54,9 @@ class Classes(LabelTask):
                 lambda each: F.cross_entropy(outputs / each, targets, reduction="sum"),
             )
 
+    def allow_for_guesses(self) -> None:
+        self.temperature = round(1.15 * self.temperature, 3)
+
     @classmethod
     def for_generated(cls, phase: Phase, recipe: Recipe) -> Task:
         return _DrawnClasses(phase)
