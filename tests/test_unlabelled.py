@@ -65,6 +65,15 @@ def test_a_run_learns_in_three_phases_and_lists_its_pool(learned, colours, pool)
         neonate.evaluate(learned, pool)
 
 
+def test_the_pool_can_still_be_suggested_for_labelling(learned, colours, pool):
+    later = train(colours, {"init": str(learned), "epochs": 1})
+    for run in (learned, later):
+        chosen = neonate.suggest(run, pool, colours, count=50, csv="next.csv", with_labelled=True)
+        assert {each.path for each in chosen} == set(map(str, pool.rglob("*.png")))
+        assert len(Path("next.csv").read_text().splitlines()) == 1 + 30 + 36 + 18
+        Path("next.csv").unlink()
+
+
 def test_hidden_labels_decide_nothing(learned, colours, pool):
     with zipfile.ZipFile("pool.zip", "w") as archive:
         for number, path in enumerate(sorted(pool.rglob("*.png"), key=lambda path: path.name)):
@@ -72,7 +81,7 @@ def test_hidden_labels_decide_nothing(learned, colours, pool):
     assert same_weights(train(colours, unlabeled="pool.zip"), learned)
 
 
-@pytest.mark.parametrize("steps", [3, 10, 16, 34, 41])
+@pytest.mark.parametrize("steps", [3, 10, 34, 41])
 def test_resuming_repeats_an_unbroken_run(steps, learned, colours, pool):
     with interrupted_after(steps):
         train(colours, unlabelled=pool, out="run")

@@ -96,7 +96,10 @@ def test_the_dpt_benchmark_with_edges_in_bipeds_layout(colours):
         neonate.load(pretrained)
 
     result = neonate.reproduce(
-        "dpt", data=colours, seeds=1, settings={"size": 32, "epochs": 1, "world.images": 32}
+        "dpt",
+        data=colours,
+        seeds=1,
+        settings={"size": 32, "epochs": 1, "world.images": 32, "phases.1.dropout": 0},
     )
     phases = {
         arm.name: [each.name for each in load_recipe(arm.runs[0] / "recipe.toml").phases]

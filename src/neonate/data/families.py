@@ -10,7 +10,7 @@ from neonate.data.cache import remembered
 from neonate.data.copies import SIGNATURE_BYTES, copy_pairs
 from neonate.data.decoding import digest
 from neonate.data.images import Images
-from neonate.data.items import Item, identities
+from neonate.data.items import UNLABELLED, Item, identities
 from neonate.version import code_hash
 
 IDENTITY_COLUMNS = ("hash", "pixel_hash", "group", "patient")
@@ -22,11 +22,16 @@ class Seen:
 
     rows: list[dict[str, str]] = field(default_factory=list)  # With `IDENTITY_COLUMNS`.
     signatures: np.ndarray = field(default_factory=lambda: np.empty((0, SIGNATURE_BYTES), np.uint8))
+    unlabelled: tuple[int, ...] = ()  # The numbers of the signatures whose images had no label.
 
     @classmethod
     def of(cls, items: Iterable[Item], signatures: np.ndarray) -> "Seen":
         rows = [{column: getattr(item, column) for column in IDENTITY_COLUMNS} for item in items]
         return cls(rows, signatures)
+
+    def labelled(self) -> "Seen":
+        rows = [row for row in self.rows if row.get("split") != UNLABELLED]
+        return Seen(rows, np.delete(self.signatures, self.unlabelled, axis=0))
 
     def identities(self) -> set[str]:
         keys = (

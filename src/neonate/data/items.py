@@ -11,6 +11,7 @@ SPLITS = {
     **dict.fromkeys(("val", "valid", "validation", "dev", "eval"), "val"),
     **dict.fromkeys(("test", "testing"), "test"),
 }
+UNLABELLED = "unlabelled"  # The split of an image whose label a run guesses.
 TAG_SEPARATOR = "|"
 _PLAIN_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 

@@ -6,14 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from neonate.data.images import Images
-from neonate.data.items import Item, Listing, Skipped
+from neonate.data.items import UNLABELLED, Item, Listing, Skipped
 from neonate.data.prepare import Prepared
 from neonate.data.sources.file_names import group_in_path
 from neonate.data.survey import Survey
 from neonate.errors import InputError, some
 from neonate.recipe.schema import Recipe
-
-SPLIT = "unlabelled"
 
 
 @dataclass(frozen=True)
@@ -32,7 +30,7 @@ class Candidates:
         if pattern := recipe.data.group_pattern:
             items = [replace(item, group=group_in_path(pattern, item.path)) for item in items]
         labelled = {item.path for item in data.train.items}
-        items = [replace(x, label="", split=SPLIT) for x in items if x.path not in labelled]
+        items = [replace(x, label="", split=UNLABELLED) for x in items if x.path not in labelled]
         if data.is_scored_by_folds:
             return cls(items, 0)
         scored = {item.path for item in data.evaluation.images.items}

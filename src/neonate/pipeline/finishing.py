@@ -60,8 +60,8 @@ def finish(
         write_image_table(run, job, list(map(classifier.task.cells, answers)))
     columns = list(dict.fromkeys(key for row in record.rows for key in row))
     write_csv(run / files.METRICS, columns, record.rows)
-    learned = (each for each in (job.data, job.unlabelled) if each)
-    save_seen(run, job.start.trained_on, [each.signatures for each in learned])
+    signatures = (each.signatures if each else None for each in (job.data, job.unlabelled))
+    save_seen(run, job.start.trained_on, *signatures)
     run.seal(config)
     summary |= _circumstances(job, record, ranks)
     # With folds, the mistakes are other models', which this one cannot explain.

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from neonate.data import unlabelled
+from neonate.data.items import UNLABELLED
 from neonate.files import write_csv
 from neonate.pipeline.job import Job
 from neonate.runs.run import IMAGES, Run
@@ -33,7 +33,7 @@ def image_rows(job: Job) -> list[dict[str, Any]]:
     if data.is_scored_by_folds:
         splits = {"train": splits["train"]}
     if job.unlabelled:
-        splits[unlabelled.SPLIT] = job.unlabelled.images.items
+        splits[UNLABELLED] = job.unlabelled.images.items
     return [
         {column: getattr(item, column, None) for column in _COLUMNS} | {"split": split}
         for split, items in splits.items()

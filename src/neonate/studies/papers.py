@@ -104,7 +104,9 @@ def paper_study(
     if not 0 < scale <= 100:
         raise InputError(f"--scale must be above 0 and at most 100, not {scale:g}.")
     rows = _select(TABLES[table], only)
-    selection = inputs.select(load_recipe("jaiswal-growing", overrides))
+    selection = inputs.select(
+        load_recipe("dpt" if table == "dpt" else "jaiswal-growing", overrides)
+    )
     side = typical_side(selection.shapes)
     form = "cifar" if side <= 64 or table in ("table2", "table3") else "imagenet"
     paper_set = _nearest_set(form, selection)

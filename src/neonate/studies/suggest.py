@@ -6,6 +6,7 @@ The features of the least sure are clustered, and each cluster gives its most ce
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +15,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from neonate.console import say
-from neonate.data.families import Seen
-from neonate.data.items import Item
+from neonate.data.items import UNLABELLED, Item
 from neonate.data.survey import Survey
 from neonate.errors import InputError, some
 from neonate.files import write_csv
@@ -32,12 +32,12 @@ _CANDIDATES = 5  # For each image that is wanted.
 def suggestions(
     run: Run, classifier: Classifier, paths: Sequence[Path], count: int
 ) -> list[Prediction]:
-    """The most useful first. The run's own images, and their copies, are passed over."""
+    """The most useful first. The run's labelled images, and their copies, are passed over."""
     if count < 1:
         raise InputError("--count must be at least 1.")
     items = [Item(name, source, "") for name, source in named_images(paths, classifier.spec)]
     trained = seen_by(run)
-    known = Seen(trained.rows + run.table(IMAGES), trained.signatures)
+    known = replace(trained, rows=trained.rows + run.table(IMAGES)).labelled()
     survey = Survey.of(items, classifier.spec, DataSettings(), known)
     for each in survey.decoded.unreadable:
         say(f"Skipped {some([each.path])}: {each.reason}.")
@@ -67,6 +67,8 @@ def write_table(
         for each in chosen
     ]
     for row in labelled.table(IMAGES) if labelled else ():
+        if row["split"] == UNLABELLED:
+            continue
         if not Path(row["path"]).is_file():
             raise InputError(
                 f"The run's image '{row['path']}' is not here. Go to where it was trained."
