@@ -171,6 +171,25 @@ def test_rest_is_what_per_class_leaves_out(colours):
     assert paths == set(map(str, (colours / "train").rglob("*.png")))
 
 
+def test_rest_of_images_in_memory_is_whole():
+    pixels = np.random.default_rng(0).integers(0, 255, (30, 16, 16, 3), dtype=np.uint8)
+    inputs = Inputs((pixels[:20], [0, 1] * 10), (pixels[20:], [0, 1] * 5), "rest")
+    recipe = load_recipe("default", SHORT | {"data.per_class": 4})
+    assert len(plan_with_folds(recipe, inputs, torch.device("cpu")).unlabelled.images) == 12
+
+
+def test_what_the_user_fixed_holds_while_guessing(colours, pool):
+    job = planned(colours, pool, unlabelled__views=50_000, schedule__stages=[{"frozen": 2}])
+    assert {plan.batch_size for plan in job.plans} == {12}
+    assert {state.frozen for plan in job.plans for state in plan.states} == {2}
+    assert not any(plan.resets_norms for plan in job.plans)
+
+
+def test_two_labels_a_class_are_too_few_to_check(colours, capsys):
+    assert planned(colours, "rest", data__per_class=2).plans[0].check is None
+    assert "cannot be checked" in capsys.readouterr().err
+
+
 def test_the_budget_bounds_what_is_read(colours):
     arrays = np.random.default_rng(0).integers(0, 255, (3000, 8, 8, 3), dtype=np.uint8)
     job = planned(colours, arrays)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
@@ -36,16 +37,12 @@ class Candidates:
         scored = {item.path for item in data.evaluation.images.items}
         # From the listing, as a survey hides the names of patients' groups.
         groups = {item.group for item in listing.items if item.path in scored} - {""}
+        safe = [item for item in items if item.group not in groups]
+        # Images in memory are only numbered. Their hashes will tell.
+        safe = [item for item in safe if callable(item.source) or item.path not in scored]
         if groups and not recipe.unlabelled.new_groups:
-            groups.add("")
-            if items and not any(item.group for item in items):
-                raise InputError(
-                    f"The labelled images have groups, and the unlabelled ones, such as "
-                    f"{some([items[0].path])}, have none, so they could be of a scored group. Give "
-                    "them their groups, in their names or in rows of the table with an empty "
-                    "label. If all are of other groups, add --set unlabelled.new_groups=true."
-                )
-        safe = [item for item in items if item.path not in scored and item.group not in groups]
+            _check_some_have(items, "group")
+            safe = [item for item in safe if item.group]
         return cls(safe, len(items) - len(safe))
 
 
@@ -54,7 +51,9 @@ class Unlabelled:
     images: Images
     signatures: np.ndarray
     offered: int
-    left_out: int  # As they are scored, or are copies or of the groups of scored images.
+    left_out: (
+        int  # As they are scored, or copies of scored images, or of a scored or unknown group.
+    )
     unreadable: list[Skipped]
 
     @classmethod
@@ -66,6 +65,9 @@ class Unlabelled:
         chosen = np.sort(np.random.default_rng(recipe.seed).permutation(len(listed))[:most])
         survey = Survey.of([listed[index] for index in chosen], data.spec, recipe.data, data.scored)
         safe = survey.images.where(lambda item: survey.seen.isdisjoint(item.identities))
+        if any(row["patient"] for row in data.scored.rows) and not recipe.unlabelled.new_groups:
+            _check_some_have(survey.images.items, "patient")
+            safe = safe.where(lambda item: bool(item.patient))
         labelled = {item.pixel_hash for item in data.train.items}
         distinct = {item.pixel_hash: index for index, item in enumerate(safe.items)}
         fresh = sorted(distinct.keys() - labelled)
@@ -74,3 +76,13 @@ class Unlabelled:
         left_out = candidates.left_out + len(survey.images) - len(safe)
         offered = len(listed) + candidates.left_out
         return cls(images, signatures, offered, left_out, survey.decoded.unreadable)
+
+
+def _check_some_have(items: Sequence[Item], kind: Literal["group", "patient"]) -> None:
+    if items and not any(getattr(item, kind) for item in items):
+        raise InputError(
+            f"The labelled images name their {kind}, and unlabelled ones such as "
+            f"{some([items[0].path])} do not, so they could be of a scored {kind}. Name it in the "
+            "same way, in a table by rows with an empty label. If none is of a scored one, add "
+            "--set unlabelled.new_groups=true."
+        )

@@ -54,7 +54,7 @@ def finish(
         classifier.familiarity = _familiarity(classifier, job.data.learned)
         run.save_weights(classifier.familiarity.state_dict(), files.FAMILIARITY)
         summary, answers = _scores(job, classifier, config, held)
-        summary |= _unlabelled(job, record)
+        summary |= _unlabelled(job, record, held)
         metric = classifier.task.metric.key
         record.rows[-1][f"eval_{metric}"] = summary[metric]
         write_image_table(run, job, list(map(classifier.task.cells, answers)))
@@ -134,7 +134,7 @@ def _scores(
     return summary, answers
 
 
-def _unlabelled(job: Job, record: Record) -> dict[str, Any]:
+def _unlabelled(job: Job, record: Record, held: OutOfFold | None) -> dict[str, Any]:
     if (pool := job.unlabelled) is None:
         return {"unlabelled_images": 0}
     return {
@@ -142,6 +142,7 @@ def _unlabelled(job: Job, record: Record) -> dict[str, Any]:
         "unlabelled_offered": pool.offered,
         "unlabelled_left_out": pool.left_out,
         "unlabelled_check": record.verdict or None,
+        "unlabelled_folds_fell_back": held.fell_back if held else 0,
     }
 
 

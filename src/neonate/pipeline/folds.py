@@ -24,6 +24,7 @@ class OutOfFold(NamedTuple):
 
     answers: dict[str, Answer]  # By path.
     evidence: Tensor
+    fell_back: int  # How many of the models had unlabelled images, and did without them.
 
 
 def fold_folder(folder: Path, number: int) -> Path:
@@ -76,4 +77,5 @@ def out_of_fold(jobs: Sequence[Job], runs: Sequence[Run]) -> OutOfFold:
         rows = classifier.rows_for(images)
         answers |= dict(zip(paths, classifier.answers_in(rows), strict=True))
         evidence.append(classifier.task.evidence(rows[:, :-1], images.labels))
-    return OutOfFold(answers, torch.cat(evidence))
+    checks = (run.summary.get("unlabelled_check") for run in runs)
+    return OutOfFold(answers, torch.cat(evidence), sum(x["fell_back"] for x in checks if x))

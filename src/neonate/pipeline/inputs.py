@@ -1,6 +1,6 @@
 """The user's data, listed once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import filterfalse
 from os import PathLike
@@ -43,9 +43,9 @@ class Inputs:
     @property
     def folders(self) -> list[Path]:
         """Where the user's images are. A table's are known only once it has been read."""
-        given = (self.data, self.evaluation, *self._pools)
-        paths = [Path(each).expanduser() for each in given if isinstance(each, str | PathLike)]
-        folders = {path for path in paths if path.is_dir()}
+        paths = _paths_among((self.data, self.evaluation))
+        pools = _paths_among(filterfalse(_is_rest, self._pools))
+        folders = {path for path in paths + pools if path.is_dir()}
         for selection in self._selections.values() if any(map(Path.is_file, paths)) else ():
             folders |= {Path(item.path).parent for item in selection.listing.items}
         return sorted(folders)
@@ -76,13 +76,15 @@ class Inputs:
                 raise InputError(f"--unlabelled: there is no file or folder '{pool}'.")
             elif path.suffix.lower() not in TABLE_EXTENSIONS or path.is_dir():
                 yield path
-            elif not (
-                isinstance(self.data, str | PathLike) and path == Path(self.data).expanduser()
-            ):
+            elif path not in _paths_among([self.data]):
                 raise InputError(
                     f"--unlabelled takes images, folders and .zips, and '{pool}' is a table. Rows "
                     "of DATA that have an empty label are used without it."
                 )
+
+
+def _paths_among(given: Iterable[Any]) -> list[Path]:
+    return [Path(each).expanduser() for each in given if isinstance(each, str | PathLike)]
 
 
 def _is_rest(pool: Any) -> bool:

@@ -92,7 +92,7 @@ def plan_job(
         name = inputs.name if inputs else "pretrain"
         job = Job(name, settled, data, device, architecture, backbone, start, start_hash, plans)
         fitted = partial(_with_possible_sizes, backbone=backbone, spec=seen_spec)
-        return with_unlabelled(job, inputs, fitted) if inputs else job
+        return with_unlabelled(job, recipe.phases[-1], inputs, fitted) if inputs else job
 
 
 def _check_request(recipe: Recipe, inputs: Inputs | None, module: nn.Module | None) -> None:

@@ -21,7 +21,7 @@ _MUON_RATES = {
 _OTHER_RATES = {"sgd": 0.1, "adam": 0.001}
 _LEAST_STRETCH, _MOST_STRETCH, _LEAST_SHORT_SIDE = 1.15, 32, 32
 _FOREIGN_THRIFT, _DELICATE = 3, 10  # They divide the epochs and batch size, and the rates.
-_MOST_BATCH_PIXELS = 2**22
+MOST_BATCH_PIXELS = 2**22
 GENERATED_SIDE = 64  # Stands in for the typical side of the images when all are generated.
 
 
@@ -95,7 +95,7 @@ def settle_phase(
     thrift = enlargement**1.5 * (_FOREIGN_THRIFT if weights.are_foreign else 1)
     epochs = float(ceil(_auto_epochs(images, weights.are_trained) / thrift))
     batch_size = 8 * ceil(_auto_batch_size(images) / thrift / 8)
-    batch_size = min(batch_size, max(2, _MOST_BATCH_PIXELS // size.area))
+    batch_size = min(batch_size, max(2, MOST_BATCH_PIXELS // size.area))
     can_be_fitted = weights.are_foreign and phase.source == "given" and not phase.hidden
     values = _with_rules(
         phase, epochs=epochs, batch_size=batch_size, head="fitted" if can_be_fitted else "random"

@@ -3,13 +3,15 @@
 from typing import NamedTuple
 
 from neonate.development.schedule import Schedule, Stage
+from neonate.recipe.defaults import MOST_BATCH_PIXELS
 from neonate.recipe.settled import SettledPhase
 from neonate.spec import ImageSpec
 
 ROUNDS = 8  # Of guessing, in each of the two phases that guess.
 _VIEWS_AN_IMAGE = 16, 50  # The least and the most, on average, for an unlabelled image.
+_MOST_IMAGES = 30_000  # The search for neighbours is quadratic.
 _MOST_VALUES = 2**32  # In the decoded pool.
-_STEPS, _MOST_BATCH, _MOST_BATCH_PIXELS = 600, 256, 2**22
+_STEPS, _MOST_BATCH = 600, 256
 
 
 class Phases(NamedTuple):
@@ -27,15 +29,19 @@ def auto_views(alone: SettledPhase, labelled: int, offered: int) -> int:
 
 def most_unlabelled(views: int, spec: ImageSpec) -> int:
     """More would be seen too seldom to be worth decoding and guessing."""
-    return max(1000, min(views // _VIEWS_AN_IMAGE[0], _MOST_VALUES // spec.values))
+    return max(1000, min(views // _VIEWS_AN_IMAGE[0], _MOST_IMAGES, _MOST_VALUES // spec.values))
+
+
+def auto_batch_size(alone: SettledPhase, views: int, spec: ImageSpec) -> int:
+    wanted = min(32 * round(views / _STEPS / 32), _MOST_BATCH, MOST_BATCH_PIXELS // spec.size.area)
+    return max(alone.batch_size, wanted)
 
 
 def phases_for(
-    alone: SettledPhase, views: int, spec: ImageSpec, from_scratch: bool, needs_detail: bool
+    alone: SettledPhase, batch_size: int, from_scratch: bool, needs_detail: bool
 ) -> Phases:
     """With `needs_detail` a label may be a small part of the image, which a crop would lose."""
-    batch_size = min(32 * round(views / _STEPS / 32), _MOST_BATCH)
-    batch_size = max(alone.batch_size, min(batch_size, _MOST_BATCH_PIXELS // spec.size.area))
+    frozen = min(alone.schedule.at(start).frozen for start in alone.schedule.starts)
     rate = alone.optimizer.lr * (0.25 if from_scratch else 1)
     steady = {"warmup": 0.1, "decay": "linear", "drops": ()}
     last = alone.changed(
@@ -45,7 +51,8 @@ def phases_for(
         focus=1.0,
         recall=0.0,
         optimizer=alone.optimizer.changed(lr=rate, **steady),
-        schedule=Schedule(),
+        schedule=Schedule((Stage(frozen=frozen),)),
+        retina=(),
     )
     guesses = last.changed(name="guesses", optimizer=last.optimizer.changed(lr=2 * rate))
     if not needs_detail:
@@ -55,6 +62,6 @@ def phases_for(
             light=max(usual.light, 0.22),
             turn=45.0 if usual.flip == "all" else usual.turn,
         )
-        stages = Stage(length=3, size=0.75), Stage(length=1)
+        stages = Stage(length=3, size=0.75, frozen=frozen), Stage(length=1, frozen=frozen)
         guesses = guesses.changed(augment=strong, schedule=Schedule(stages))
     return Phases(alone.changed(name="labels alone", epochs=0.6 * alone.epochs), guesses, last)

@@ -78,6 +78,7 @@ class Unlabelled(Settings):
     """How images without a label are learned from, if there are any."""
 
     views: Annotated[int, Field(ge=0)] | Auto = "auto"  # The budget, in images shown. 0 uses none.
+    batch_size: Annotated[int, Field(ge=2)] | Auto = "auto"
     check: Fraction = 0.2  # The share of the labels on which the gain is checked.
     new_groups: bool = False  # A promise that those with no group are from no scored group.
 

@@ -97,7 +97,12 @@ def _unlabelled_lines(summary: dict[str, Any], metric: Metric) -> list[str]:
     else:
         lines.append("No labelled image was kept back to check that they help.")
     if left_out:
-        lines.append(f"{left_out} were left out, as scored images or their copies or groups.")
+        lines.append(
+            f"{left_out} were left out: scored images, their copies, and those of a scored or "
+            "unknown group."
+        )
+    if folds := summary["unlabelled_folds_fell_back"]:
+        lines.append(f"{folds} of the folds that give the score fell back to the labels alone.")
     return lines
 
 

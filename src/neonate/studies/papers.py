@@ -126,7 +126,9 @@ def paper_study(
         phases = tuple(each.changed(epochs=float(each.epochs) * scale) for each in kept)
         figures = dict(zip(_SETS, row.published, strict=False))
         published = figures[paper_set] / 100 if paper_set in figures else None
-        arms.append(Arm(row.name, recipe.changed(phases=phases), published))
+        labels_alone = recipe.unlabelled.changed(views=0)
+        recipe = recipe.changed(phases=phases, unlabelled=labels_alone)
+        arms.append(Arm(row.name, recipe, published))
 
     reasons = [f"{scale:g} of the paper's length"] if scale != 1 else []
     if changed := sorted({key for key in departures if key not in ("data.classes", "data.edges")}):

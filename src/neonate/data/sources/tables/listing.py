@@ -63,16 +63,16 @@ def list_table(table: Table, request: Request) -> Listing:
             )
     items = [item for item, _ in found.values()]
     skipped = [_why_skipped(row, files.get(row)) for row in table.rows if row not in labels]
-    if task == "tags":
-        return replace(tagged(items, [tags for _, tags in found.values()]), skipped=skipped)
     blank = [
         Item(str(file), file, "", group=groups.get(row, ""))
         for row, file in files.items()
         if row not in labels and splits[row] in ("train", "")
     ]
-    if task == "number":
-        return Listing(items, [], skipped, task=task, blank=blank)
-    return replace(Listing.of(items, skipped), blank=blank)
+    if task == "tags":
+        listing = tagged(items, [tags for _, tags in found.values()])
+    else:
+        listing = Listing(items, [], task=task) if task == "number" else Listing.of(items)
+    return replace(listing, skipped=skipped, blank=blank)
 
 
 def _mention_near_twins(names: set[str]) -> None:
