@@ -9,6 +9,7 @@ from pathlib import Path
 from common import arguments
 
 import neonate
+from neonate.devices import autocast
 from neonate.files import write_csv
 from neonate.pipeline.inputs import Inputs
 from neonate.pipeline.settling import plan_job
@@ -44,9 +45,10 @@ result = neonate.compare(
 rows, inputs = [], Inputs(data)
 for arm in result.arms:
     for run, row in zip(arm.runs, arm.run_rows(), strict=True):
-        model = neonate.load(run)
-        held = plan_job(load_recipe(run / "recipe.toml"), inputs, model.device).data.evaluation
-        accuracies = robustness(model, held.images, attacked=False)
+        model, recipe = neonate.load(run), load_recipe(run / "recipe.toml")
+        held = plan_job(recipe, inputs, model.device).data.evaluation
+        with autocast(model.device, recipe.precision):
+            accuracies = robustness(model, held.images, attacked=False)
         row["corruption_error"] = mean_corruption_error(accuracies)
         row["shape_bias"] = drawn_shape_bias(model).share
         rows.append(row | accuracies)

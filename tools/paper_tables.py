@@ -27,15 +27,36 @@ CLAIMS = {
     "Contrast counts": ("table2 growing-refining", "table3 no-contrast"),
     "Saturation counts": ("table2 growing-refining", "table3 no-saturation"),
 }
+STOCK_CLAIMS = {
+    "Refining input helps ResNet-18": ("table5 resnet18-refining", "table5 resnet18-static"),
+    "It helps ResNet-50": ("table5 resnet50-refining", "table5 resnet50-static"),
+    "It helps DenseNet-121": ("table5 densenet121-refining", "table5 densenet121-static"),
+    "It harms VGG-13": ("table5 vgg13-static", "table5 vgg13-refining"),
+    **{
+        f"It helps ResNet-18 on {title}": (f"{name} resnet18-refining", f"{name} resnet18-static")
+        for name, title in (("table5-cifar100", "CIFAR-100"), ("table5-imagenette", "Imagenette"))
+    },
+    "Resolution counts": ("table6 resnet50-refining", "table6 no-resolution"),
+    "Contrast counts": ("table6 resnet50-refining", "table6 no-contrast"),
+    "Saturation counts": ("table6 resnet50-refining", "table6 no-saturation"),
+    "Growing kernels help ResNet-50": ("table6 receptive-field", "table6 resnet50-static"),
+}
+DPT_CLAIMS = {
+    "DPT raises the final accuracy": ("dpt dpt", "dpt vanilla"),
+    "The edges count": ("dpt dpt", "dpt no-edges"),
+    "The shapes count": ("dpt dpt", "dpt no-shapes"),
+}
+# The ending of a file's name, for each of the paper's sets. Imagenette stands in for ImageNetH200.
+SETS = ("", "-cifar100", "-imagenette")
 runs = defaultdict(dict)  # By "file arm", and then by seed.
 for path in sorted((ROOT / "results").glob("*.csv")):
     for row in read_csv(path):
         runs[f"{path.stem} {row['arm']}"][row["seed"]] = row
 published = {
-    f"{name} {row.name}": row.published[0]
+    f"{name}{ending} {row.name}": figure
     for name, rows in TABLES.items()
     for row in rows
-    if row.published
+    for ending, figure in zip(SETS, row.published, strict=False)
 }
 
 
@@ -43,9 +64,9 @@ def column(key, name, seeds=None):
     return [float(runs[key][seed][name]) for seed in seeds or runs[key]]
 
 
-def claims():
+def claims(pairs):
     yield "Claim", "Paper", "Here", "Seeds", "Smallest effect it could see", "Verdict"
-    for claim, pair in CLAIMS.items():
+    for claim, pair in pairs.items():
         if not (seeds := sorted(runs[pair[0]].keys() & runs[pair[1]].keys())):
             continue
         found = paired_difference(*(column(key, "accuracy", seeds) for key in pair))
@@ -72,8 +93,26 @@ def arms(name):
         yield f"`{key.split()[1]}`", paper, accuracy, f"{100 * fit:.1f}", f"{flops / 1e12:.1f}"
 
 
+def robustness(name):
+    """The first arm's scores, and the others' differences from it."""
+    yield "Arm", "Accuracy", "Mean corruption error", "Shape bias", "TFLOPs"
+    first, *others = (key for key in runs if key.split()[0] == name)
+    scores = ("accuracy", "corruption_error", "shape_bias")
+    for key in (first, *others):
+        cells = [
+            Estimate.of(column(key, each)).shown()
+            if key == first
+            else paired_difference(column(key, each), column(first, each)).shown("+")
+            for each in scores
+        ]
+        yield f"`{key.split()[1]}`", *cells, f"{fmean(column(key, 'train_flops')) / 1e12:.1f}"
+
+
 def filled(marker):
-    header, *rows = claims() if marker[1] == "claims" else arms(marker[1])
+    name = marker[1]
+    lists = {"claims": CLAIMS, "stock-claims": STOCK_CLAIMS, "dpt-claims": DPT_CLAIMS}
+    table = robustness if name.startswith("robustness") else arms
+    header, *rows = claims(lists[name]) if name in lists else table(name)
     lines = [
         "| " + " | ".join(map(str, row)) + " |\n" for row in (header, ["---"] * len(header), *rows)
     ]

@@ -33,7 +33,7 @@ def with_unlabelled(
 ) -> Job:
     """The job, or one that also learns from the unlabelled images if there are any.
 
-    `written` is its last phase before settling. `fitted` takes from a phase what the model cannot do.
+    `written` is its last phase as given. `fitted` takes from a phase what the model cannot do.
     """
     assert job.data is not None
     recipe, listing = job.recipe, inputs.select(job.recipe).listing
