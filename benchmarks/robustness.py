@@ -9,10 +9,10 @@ from pathlib import Path
 from common import arguments
 
 import neonate
+from neonate.data.decoded_sets import decode_all
+from neonate.data.items import Item
 from neonate.devices import autocast
 from neonate.files import write_csv
-from neonate.pipeline.inputs import Inputs
-from neonate.pipeline.settling import plan_job
 from neonate.recipe.loading import as_table, load_recipe
 from neonate.studies.probes import mean_corruption_error, robustness
 from neonate.studies.shape_bias import drawn_shape_bias
@@ -42,14 +42,21 @@ result = neonate.compare(
     out=Path(options.out, f"robustness-{options.set}"),
 )
 
-rows, inputs = [], Inputs(data)
-for arm in result.arms:
-    for run, row in zip(arm.runs, arm.run_rows(), strict=True):
-        model, recipe = neonate.load(run), load_recipe(run / "recipe.toml")
-        held = plan_job(recipe, inputs, model.device).data.evaluation
-        with autocast(model.device, recipe.precision):
-            accuracies = robustness(model, held.images, attacked=False)
-        row["corruption_error"] = mean_corruption_error(accuracies)
-        row["shape_bias"] = drawn_shape_bias(model).share
-        rows.append(row | accuracies)
-        write_csv(result.folder / "probes.csv", list(rows[0]), rows)
+
+def probed(run):
+    model, recipe = neonate.load(run), load_recipe(run / "recipe.toml")
+    held = (row for row in run.table("images.csv") if row["split"] == "eval")
+    items = [Item(row["path"], Path(row["path"]), row["label"]) for row in held]
+    # In the precision of training, which halves the time. The corruptions stay in fp32.
+    model.model.forward = autocast(model.device, recipe.precision)(model.model.forward)
+    accuracies = robustness(model, decode_all(items, model.spec, False).images, attacked=False)
+    error, bias = mean_corruption_error(accuracies), drawn_shape_bias(model).share
+    return {"corruption_error": error, "shape_bias": bias} | accuracies
+
+
+rows = [
+    row | probed(run)
+    for arm in result.arms
+    for run, row in zip(arm.runs, arm.run_rows(), strict=True)
+]
+write_csv(result.folder / "probes.csv", list(rows[0]), rows)

@@ -43,8 +43,10 @@ STOCK_CLAIMS = {
 }
 DPT_CLAIMS = {
     "DPT raises the final accuracy": ("dpt dpt", "dpt vanilla"),
-    "The edges count": ("dpt dpt", "dpt no-edges"),
-    "The shapes count": ("dpt dpt", "dpt no-shapes"),
+    "Edges add to the shapes": ("dpt dpt", "dpt no-edges"),
+    "Shapes add to the edges": ("dpt dpt", "dpt no-shapes"),
+    "Shapes alone raise it": ("dpt no-edges", "dpt vanilla"),
+    "Edges alone raise it": ("dpt no-shapes", "dpt vanilla"),
 }
 # The ending of a file's name, for each of the paper's sets. Imagenette stands in for ImageNetH200.
 SETS = ("", "-cifar100", "-imagenette")

@@ -51,9 +51,7 @@ class Unlabelled:
     images: Images
     signatures: np.ndarray
     offered: int
-    left_out: (
-        int  # As they are scored, or copies of scored images, or of a scored or unknown group.
-    )
+    left_out: int  # Scored images, their copies, and those of a scored or unknown group.
     unreadable: list[Skipped]
 
     @classmethod
