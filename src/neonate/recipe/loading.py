@@ -54,7 +54,9 @@ def as_table(recipe: Recipe) -> Table:
 
 
 def as_toml(recipe: Recipe) -> str:
-    return tomli_w.dumps({"format": FORMAT} | as_table(recipe))
+    # Without a pool these were never settled, and a later run with one must be free to.
+    pool = {name: value for name, value in recipe.unlabelled if value != "auto"}
+    return tomli_w.dumps({"format": FORMAT} | as_table(recipe) | {"unlabelled": pool})
 
 
 def differences(*recipes: Recipe) -> dict[str, list[Any]]:
