@@ -14,6 +14,9 @@ Count = Annotated[int, Field(ge=1)]
 Positive = Annotated[float, Field(gt=0)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Fraction = Annotated[float, Field(ge=0, lt=1)]
+SceneLabel = Literal[
+    "object", "skin", "trim", "ground", "skin_colour", "trim_colour", "ground_colour"
+]
 
 
 class Settings(BaseModel):
@@ -123,12 +126,11 @@ class World(Settings):
     images: Annotated[int, Field(ge=2)] = 16384  # In an epoch.
     reuse: Count = 1  # Epochs before a fresh set is drawn.
     objects: Annotated[int, Field(ge=2)] = 1000
+    cells: Annotated[int, Field(ge=0)] = 0  # Kinds of each, drawn as often as a kind of object.
+    lands: Annotated[int, Field(ge=0)] = 0
     patterns: Annotated[int, Field(ge=2)] = 300
     # What a scene's labels name, and the weight of each in the loss. Accuracy is the first one's.
-    labels: Annotated[
-        dict[Literal["object", "skin", "ground", "skin_colour", "ground_colour"], Positive],
-        Field(min_length=1),
-    ] = {"object": 1.0}
+    labels: Annotated[dict[SceneLabel, Positive], Field(min_length=1)] = {"object": 1.0}
 
 
 class Phase(Settings):

@@ -12,7 +12,7 @@ from neonate.development.retina import resize
 from neonate.devices import full_precision
 from neonate.errors import InputError, some
 from neonate.runs.classifier import Classifier
-from neonate.synthetic.scenes import cue_conflicts
+from neonate.synthetic.still_lifes import cue_conflicts
 
 _TRIALS = 400
 _SHAPE_AND_TEXTURE = re.compile(r"(.+?)\d+-(.+?)\d+")

@@ -1,10 +1,14 @@
 """Seeded randomness and small helpers for the generators."""
 
 from dataclasses import dataclass
+from math import pi
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
+
+from neonate.development.retina import blur
 
 
 @dataclass(frozen=True)
@@ -12,6 +16,15 @@ class Drawing:
     images: Tensor  # (N, 3, H, W), from 0 to 1.
     labels: dict[str, Tensor]
     regions: Tensor | None = None  # (N, 1, H, W): a number for each visible part or background.
+
+
+class Swatches(NamedTuple):
+    """The four materials of some scenes, each (N, 3, H, W)."""
+
+    skin: Tensor
+    trim: Tensor
+    ground: Tensor
+    sky: Tensor
 
 
 class Dice:
@@ -45,6 +58,23 @@ def coordinates(side: int, device: torch.device) -> Tensor:
     """(2, side, side): x to the right and y downward at each pixel's centre, within -1 and 1."""
     line = (torch.arange(side, device=device) + 0.5) * (2 / side) - 1
     return torch.stack(torch.meshgrid(line, line, indexing="xy"))
+
+
+def turned(dice: Dice, count: int, side: int) -> Tensor:
+    """(count, 2, side, side): coordinates, each pair at its own angle and perhaps mirrored."""
+    x, y = coordinates(side, dice.device)
+    x, angle = x * (1 - 2 * dice.integers(2, count, 1, 1)), dice.uniform(-pi, pi, count, 1, 1)
+    return torch.stack([x * angle.cos() - y * angle.sin(), x * angle.sin() + y * angle.cos()], 1)
+
+
+def cover(inside: Tensor, side: int) -> Tensor:
+    """The share of each pixel that a shape fills, from the pixel's distance inside its outline."""
+    return (inside * (side / 2) + 0.5).clamp(0, 1)
+
+
+def softened(dice: Dice, images: Tensor, sigma: float) -> Tensor:
+    amount = dice.uniform(-0.5, 1.3, len(images), 1, 1, 1).clamp(0, 1)
+    return images.lerp(blur(images, sigma), amount)
 
 
 def as_pixels(images: Tensor) -> Tensor:

@@ -30,7 +30,7 @@ def label_kinds(phase: Phase) -> list[LabelKind]:
         return [LabelKind("shape", len(SHAPES), 1.0)]
     if is_plugin(phase.source):
         return [LabelKind("object", phase.world.objects, 1.0)]
-    counts = label_counts(phase.world.objects, phase.world.patterns)
+    counts = label_counts(phase.world)
     return [LabelKind(name, counts[name], weight) for name, weight in phase.world.labels.items()]
 
 
@@ -39,8 +39,7 @@ class Generator:
         self.side, self.device = side, device
         self._draw: Callable[[Dice, int, int], Drawing] = _shapes
         if phase.source == "scenes":
-            world = phase.world
-            self._draw = Studio(Dice(world_seed, device), world.objects, world.patterns).draw
+            self._draw = Studio(Dice(world_seed, device), phase.world).draw
         elif is_plugin(phase.source):
             self._draw = partial(_own_world, phase)
 

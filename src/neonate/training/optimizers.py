@@ -23,13 +23,25 @@ def rate_at(settings: Optimizer, progress: float, steps: int) -> float:
 
 
 def orthogonalize(matrix: Tensor) -> Tensor:
-    """Push every singular value toward 1, with three of Jordan's Newton-Schulz steps."""
-    is_tall = matrix.shape[0] > matrix.shape[1]
-    x = matrix.T if is_tall else matrix
-    for _ in range(3):
-        gram = x @ x.T
-        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
-    return x.T if is_tall else x
+    """Push every singular value toward 1, with three of Jordan's Newton-Schulz steps.
+
+    The steps are gathered in one small factor, so the long side is multiplied only twice.
+    """
+    if matrix.shape[0] > matrix.shape[1]:
+        return orthogonalize(matrix.T).T
+    gram = matrix @ matrix.T
+    factor = step = _newton_schulz(gram)
+    for _ in range(2):
+        gram = step @ gram @ step
+        step = _newton_schulz(gram)
+        factor = step @ factor
+    return factor @ matrix
+
+
+def _newton_schulz(gram: Tensor) -> Tensor:
+    step = torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
+    step.diagonal().add_(3.4445)
+    return step
 
 
 class Muon(torch.optim.Optimizer):
