@@ -14,7 +14,13 @@ from neonate.files import read_csv
 
 PER_CLASS = {"eurosat": 20, "blood": 20, "cifar10": 100, "imagenette": 50}
 options = arguments(
-    __doc__, sets=["eurosat", "blood"], pools=["rest"], seeds=[0, 1, 2], init="auto", out="runs"
+    __doc__,
+    sets=["eurosat", "blood"],
+    pools=["rest"],
+    seeds=[0, 1, 2],
+    init="auto",
+    per_class=0,
+    out="runs",
 )
 
 
@@ -46,16 +52,18 @@ def untidy(kind, name, alone, seed):
 
 
 def run(name, kind, seed):
-    words = ["--per-class", PER_CLASS[name], "--init", options.init]
+    count = options.per_class or PER_CLASS[name]
+    words = ["--per-class", count, "--init", options.init]
     if kind == "rest":
         words += ["--unlabelled", kind]
     elif kind != "none":
         words += ["--unlabelled", untidy(kind, name, run(name, "none", seed), seed)]
-    return kept_run(options.data / name, options.out, f"{name}-{options.init}-{kind}", seed, *words)
+    title = f"{name}-{count}-{options.init}-{kind}"
+    return kept_run(options.data / name, options.out, title, seed, *words)
 
 
 for name in options.sets:
-    for kind in ("none", *options.pools):
+    for kind in dict.fromkeys(("none", *options.pools)):
         runs = [run(name, kind, seed) for seed in options.seeds]
         fell_back = sum(bool((x.get("unlabelled_check") or {}).get("fell_back")) for x in runs)
         print(

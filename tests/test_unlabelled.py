@@ -95,10 +95,10 @@ def test_wrong_guesses_are_noticed_and_leave_the_run_with_labels_alone(colours, 
 
     def misleading(*arguments):
         lesson = honest(*arguments)
-        return lesson._replace(targets=(lesson.targets + 1) % 3)
+        return lesson._replace(targets=(lesson.targets + 1) % 3, answers=lesson.answers.roll(1, 1))
 
     monkeypatch.setattr(loop, "lesson_from", misleading)
-    settings = {"init": "developmental", "network.width": 1, "unlabelled.views": 900}
+    settings = {"init": "developmental", "network.width": 1, "unlabelled.views": 1400}
     with interrupted_after(55):
         train(colours, settings, unlabelled=pool, out="run")
     run = train(colours, settings, unlabelled=pool, out="run", resume=True)
@@ -182,7 +182,6 @@ def test_what_the_user_fixed_holds_while_guessing(colours, pool):
     job = planned(colours, pool, unlabelled__views=50_000, schedule__stages=[{"frozen": 2}])
     assert {plan.batch_size for plan in job.plans} == {12}
     assert {state.frozen for plan in job.plans for state in plan.states} == {2}
-    assert not any(plan.resets_norms for plan in job.plans)
 
 
 def test_two_labels_a_class_are_too_few_to_check(colours, capsys):

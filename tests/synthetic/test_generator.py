@@ -6,8 +6,10 @@ from hypothesis import strategies as st
 
 import neonate
 from neonate.recipe.loading import load_recipe
-from neonate.synthetic.drawing import Dice, Drawing, coordinates
+from neonate.synthetic.cells import Cells
+from neonate.synthetic.drawing import Dice, Drawing, Swatches, coordinates
 from neonate.synthetic.generator import Generator
+from neonate.synthetic.lands import Lands
 from neonate.synthetic.objects import FAR, _cast
 from neonate.synthetic.shapes import SHAPES, draw_shapes
 from neonate.tasks.edges import Edges
@@ -15,15 +17,26 @@ from neonate.tasks.edges import Edges
 CPU = torch.device("cpu")
 
 
-@given(st.integers(8, 70), st.integers(0, 99))
-def test_scenes_are_seeded_at_any_size(side, seed):
-    phase = load_recipe("pretrain", {"world.objects": 9, "world.patterns": 9}).phases[-1]
+@given(st.integers(8, 70), st.integers(0, 99), st.sampled_from([0, 9]), st.sampled_from([0, 9]))
+def test_scenes_are_seeded_at_any_size(side, seed, cells, lands):
+    world = {"world.objects": 4, "world.patterns": 9, "world.cells": cells, "world.lands": lands}
+    phase = load_recipe("pretrain", world).phases[-1]
     first, again, other = (
         Generator(phase, side, 0, CPU).draw(3, each, lambda drawing: drawing.regions)
         for each in (seed, seed, seed + 1)
     )
     assert first[0].shape == (3, side, side, 3) and first[0].float().std() > 0
     assert all(map(torch.equal, first, again)) and not torch.equal(first[0], other[0])
+
+
+@pytest.mark.parametrize("catalogue", [Cells, Lands])
+def test_a_kind_of_flat_scene_shows_in_its_images(catalogue):
+    kinds, which = catalogue(Dice(0, CPU), 8), torch.arange(8).repeat_interleave(12)
+    greys = torch.tensor([0.8, 0.2, 0.5, 0.6]).view(4, 1, 1, 1, 1).expand(4, 96, 3, 32, 32)
+    images, regions = kinds.compose(Dice(1, CPU), which, Swatches(*greys))
+    assert images.isfinite().all()
+    outlines = (regions.diff() != 0).float().mean((1, 2, 3)).view(8, 12)
+    assert outlines.mean(1).std() > 0.7 * outlines.std(1).mean()
 
 
 def test_shapes_are_whole_and_have_their_areas():

@@ -31,5 +31,5 @@ def test_only_a_clear_loss_is_harm():
         right = np.repeat([[1, 0], [0, 1], [1, 1]], [lost, gained, 40], axis=0)
         return verdict(Classes("ab"), *torch.tensor(right).float().split(1, 1))["fell_back"]
 
-    assert fell_back(4, 0) and fell_back(9, 2)
-    assert not any([fell_back(0, 0), fell_back(1, 0), fell_back(3, 2), fell_back(0, 9)])
+    assert fell_back(6, 0) and fell_back(12, 2)
+    assert not any([fell_back(0, 0), fell_back(3, 0), fell_back(5, 2), fell_back(0, 9)])

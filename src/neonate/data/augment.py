@@ -13,7 +13,7 @@ from torch.nn import functional as F
 
 from neonate.data.images import Images, spread
 from neonate.recipe.schema import Augment
-from neonate.spec import Size
+from neonate.spec import PICTURE_CHANNELS, Size
 
 FLIP_COUNTS = {"none": 1, "mirror": 2, "both": 4, "all": 8}
 _UPRIGHT_CHANGE = 0.09  # Cells and satellite tiles measure up to 0.07, photographs from 0.11.
@@ -26,6 +26,7 @@ class Draws(NamedTuple):
     shift: Tensor  # (N, 2), in pixels of a square image as wide as this one.
     light: Tensor  # (N, 2): gain and offset.
     hole: Tensor  # (N, 2): the centre of the erased square.
+    tint: Tensor  # (N, 4): the change of saturation, and of three channels' gains.
 
 
 def draw(
@@ -49,7 +50,8 @@ def draw(
         cos, sin, stretch = np.cos(angles), np.sin(angles), size.width / size.height
         turns = np.stack([cos, -sin / stretch, sin * stretch, cos], 1).reshape(count, 2, 2)
         window[..., :2] = window[..., :2] @ turns
-    return [values.astype(np.float32) for values in (window, shift, light, hole)]
+    tint = rng.uniform(-settings.tint, settings.tint, (count, 4)) * altered
+    return [values.astype(np.float32) for values in (window, shift, light, hole, tint)]
 
 
 def augment(images: Tensor, draws: Draws, settings: Augment, size: Size) -> Tensor:
@@ -65,6 +67,9 @@ def augment(images: Tensor, draws: Draws, settings: Augment, size: Size) -> Tens
     if settings.light:
         gain, offset = draws.light.view(count, 2, 1, 1, 1).unbind(1)
         images = images.addcmul(images - 0.5, gain).add_(offset)
+    if settings.tint and images.shape[1] == PICTURE_CHANNELS:
+        saturation, gains = draws.tint[..., None, None].split([1, 3], 1)
+        images = images.lerp(images.mean(1, keepdim=True), saturation) * (1 + gains / 6)
     if settings.erase:
         columns = (x - draws.hole[:, :1]).abs() < settings.erase
         rows = (y - draws.hole[:, 1:]).abs() < settings.erase

@@ -75,12 +75,12 @@ class Layer(nn.Module):
         self.norm.register_buffer("weight", torch.ones(outputs))
 
     def forward(self, x: Tensor) -> Tensor:
-        x = self._convolve(x)
+        x = self.convolve(x)
         if self.pool and min(x.shape[-2:]) > 1:
             x = F.max_pool2d(x, 2)
         return F.silu(self.norm(x))
 
-    def _convolve(self, x: Tensor) -> Tensor:
+    def convolve(self, x: Tensor) -> Tensor:
         if self.conv.kernel_size == (2, 2):
             # From an odd side the pool leaves half of it, as after a 3x3, and drops no pixel.
             above, left = (int(side % 2 == 0 or side == 1) for side in x.shape[-2:])

@@ -27,12 +27,22 @@ def is_faster(x: Tensor, outputs: int) -> bool:
 
 def convolve(x: Tensor, weight: Tensor) -> Tensor:
     """`conv2d(x, weight, padding=1)`, in the type of `x` and channels-last."""
+    return filtered(x, gains_of(weight.to(x.dtype), *x.shape[-2:]))
+
+
+def gains_of(weight: Tensor, height: int, width: int) -> Tensor:
+    """The kernels' spectra for maps of this size: (waves, inputs, outputs)."""
+    of_kernels = _transforms(height, width, weight.dtype)[1]
+    gains = of_kernels @ weight.permute(2, 3, 1, 0).reshape(9, -1)
+    return gains.unflatten(1, (weight.shape[1], -1))
+
+
+def filtered(x: Tensor, gains: Tensor) -> Tensor:
     count, inputs, height, width = x.shape
-    of_maps, of_kernels, inverse = _transforms(height, width, x.dtype)
+    of_maps, _, inverse = _transforms(height, width, x.dtype)
     by_pixel = _SwapAxes.apply(x.permute(0, 2, 3, 1).flatten(1, 2))
     spectra = (of_maps @ by_pixel.flatten(1)).unflatten(1, (count, inputs))
-    gains = of_kernels @ weight.to(x.dtype).permute(2, 3, 1, 0).reshape(9, -1)
-    products = spectra @ gains.unflatten(1, (inputs, -1))
+    products = spectra @ gains
     by_image = _SwapAxes.apply((inverse @ products.flatten(1)).unflatten(1, (count, -1)))
     return by_image.unflatten(1, (height, width)).permute(0, 3, 1, 2)
 

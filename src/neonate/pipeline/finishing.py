@@ -83,7 +83,11 @@ def _calibrate(classifier: Classifier, job: Job, record: Record, held: OutOfFold
     if job.recipe.calibrate or not classifier.task.picks_largest:
         classifier.task.calibrate(evidence)
         if evidence is None and record.followed(job.plans)[-1].trust:
-            classifier.task.allow_for_guesses()
+            check = job.plans[-2].check
+            outputs = record.check_outputs
+            classifier.task.allow_for_guesses(
+                None if check is None or outputs is None else (outputs.cpu(), check.targets)
+            )
 
 
 def _familiarity(classifier: Classifier, images: Images) -> Familiarity:

@@ -24,8 +24,8 @@ from neonate.training.pools import MixedPools, Pool, Pools
 
 _LEAST_BLANK_SHARE = 0.2  # Of the labelled rows. Fewer blank ones are gaps, not a pool.
 _MOST_CHECKED, _MOST_SPARED = 500, 0.34  # Every class gives at least one image.
-_EARLY_SHARE = 0.55  # Of the views, before the check.
-_TRUST = 0.4, 0.55, 0.7  # The share of the guesses that is learned: at first, midway and at last.
+_EARLY_SHARE = 0.35  # Of the views, before the check.
+_TRUST = 0.5, 0.75, 1.0  # The share of the guesses that is learned: at first, midway and at last.
 
 
 def with_unlabelled(
@@ -103,8 +103,8 @@ def _plans(
     )
     labels = labels.changed(batch_size=min(labels.batch_size, int((~is_checked).sum())))
     # Numbered after the recipe's own phases, so that the fallback is the run with labels alone.
-    recipe = job.recipe.changed(phases=(*job.recipe.phases, labels, fitted(guesses), last))
-    first, resets = alone.index + 1, not last.schedule.stages[0].frozen
+    recipe = job.recipe.changed(phases=(*job.recipe.phases, labels, fitted(guesses), fitted(last)))
+    first = alone.index + 1
     images = data.learned.select(np.flatnonzero(is_checked))
     check = Pool(images, alone.task.targets(images.labels)) if len(images) else None
 
@@ -115,14 +115,14 @@ def _plans(
         looked_at, flops = len(pool.images) + min(len(is_hidden), MOST_ANCHORS), list(plan.flops)
         for step in range(0, plan.steps, plan.steps_per_epoch):  # A forward pass is a third.
             flops[step] += looked_at * plan.flops[step - 1] // plan.batch_size // 3
-        return replace(plan, flops=flops, keeps_head=True, resets_norms=resets)
+        return replace(plan, flops=flops, keeps_head=True)
 
     fewer = Pools(recipe, first, spec, replace(data, kept_back=kept_back), job.device, alone.task)
     opening = plan_phase(recipe, first, fewer, job.backbone, job.device)
     early = guessing(first + 1, _EARLY_SHARE, is_checked)
     late = guessing(first + 2, 1 - _EARLY_SHARE, np.zeros_like(is_checked))
     return [
-        replace(opening, resets_norms=resets, check=check),
+        replace(opening, check=check),
         replace(early, trust=_TRUST[:2], check=check),
         replace(late, trust=_TRUST[1:], fallback=alone),
     ]

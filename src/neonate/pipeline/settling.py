@@ -21,11 +21,13 @@ from neonate.pipeline.guessing import with_unlabelled
 from neonate.pipeline.inputs import Inputs
 from neonate.pipeline.job import Job
 from neonate.pipeline.sizing import View, settle_view
+from neonate.pipeline.trials import Trials
 from neonate.recipe.defaults import Weights, settle_phase
+from neonate.recipe.hurry import hurried
 from neonate.recipe.schema import Phase, Recipe
 from neonate.recipe.settled import SettledPhase, SettledRecipe
 from neonate.runs.start import Start, choose_start, weights_hash
-from neonate.spec import ImageSpec
+from neonate.spec import PICTURE_CHANNELS, ImageSpec
 from neonate.tasks import task_named
 from neonate.training.dry_run import features_if_possible, gives_outputs
 from neonate.training.plan import plan_phase
@@ -157,6 +159,11 @@ def _settle_phase(
     settled = settle_phase(
         phase, start.model, weights, pools.count, spec.size, flip, view.enlargement
     )
+    # Bands and small details have more to learn than the weights can give them.
+    is_usual = view.network.pool == "last" and spec.channels == PICTURE_CHANNELS
+    is_tuning = start.model == "fast" and weights.are_trained and phase.source == "given"
+    if data and phase.hurry and phase.epochs == "auto" and is_tuning and is_usual:
+        settled = hurried(phase, settled, pools.count, Trials(data).frozen_error)
     return _with_possible_sizes(settled.changed(task=task_name(phase, data)), backbone, spec)
 
 

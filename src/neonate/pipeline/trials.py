@@ -24,6 +24,7 @@ from neonate.models.network import as_batch
 from neonate.runs.start import shipped_backbone
 
 _SAMPLE, _LEAST_SAMPLE, _MOST_STRATA = 96, 24, 6
+_ERROR_SAMPLE, _LEAST_OF_A_CLASS = 600, 15
 _RIDGES = (0.03, 0.3, 3)
 _EARLY_GROUPS = 2  # These see fine detail, at half the cost.
 _AT_CHANCE, _CLEAR_GAIN, _NEARLY_AS_GOOD = 0.1, 0.3, 0.05
@@ -76,8 +77,23 @@ class Trials:
                 return factor
         return 1
 
+    def frozen_error(self) -> float:
+        """The share of a sample that the frozen features get wrong, or 1 if that is not known."""
+        labels = self._data.learned.labels
+        images, targets = self._chosen(_ERROR_SAMPLE, _ERROR_SAMPLE // _LEAST_OF_A_CLASS)
+        counts = targets.sum(0)
+        is_whole = len(counts) == len(set(labels)) and counts.min() >= _LEAST_OF_A_CLASS
+        if not is_whole or len(images) < _ERROR_SAMPLE / 2:
+            return 1
+        guesses = left_out_guesses(self._features(images.read(slice(None))), targets)
+        is_wrong = (guesses.argmax(1) != targets.argmax(1)).double()
+        return float((is_wrong @ targets / counts).mean())
+
     @cached_property
     def _choice(self) -> tuple[Images, Tensor]:
+        return self._chosen(_SAMPLE, _MOST_STRATA)
+
+    def _chosen(self, count: int, most_strata: int) -> tuple[Images, Tensor]:
         """Equally many distinct pictures of the commonest strata, from as many groups as can be."""
         images = self._data.learned
         items, kinds = images.items, strata(images.labels, self._data.reading)
@@ -94,10 +110,8 @@ class Trials:
         members = defaultdict(list)
         for index in sorted(distinct):
             members[kinds[index]].append(index)
-        kept = Counter({kind: len(each) for kind, each in members.items()}).most_common(
-            _MOST_STRATA
-        )
-        parts = [np.array(members[kind])[spread(n, _SAMPLE // len(kept))] for kind, n in kept]
+        kept = Counter({kind: len(each) for kind, each in members.items()}).most_common(most_strata)
+        parts = [np.array(members[kind])[spread(n, count // len(kept))] for kind, n in kept]
         numbers = torch.cat([torch.full((len(part),), n) for n, part in enumerate(parts)])
         return images.select(np.concatenate(parts)), torch.eye(len(parts)).double()[numbers]
 
@@ -118,19 +132,28 @@ class Trials:
         return shipped_backbone()
 
     def _score(self, pixels: np.ndarray, groups: int | None = None) -> float:
+        return explained_when_left_out(self._features(pixels, groups), self._choice[1])
+
+    def _features(self, pixels: np.ndarray, groups: int | None = None) -> Tensor:
         batches = (
             torch.from_numpy(pixels).contiguous().split(max(1, 2**18 // pixels[0, ..., 0].size))
         )
         with torch.no_grad(), autocast(_CPU, "bf16" if has_bf16(_CPU) else "fp32"):
             features = [self._network.pooled_groups(as_batch(each), groups) for each in batches]
-        return explained_when_left_out(torch.cat(features).double(), self._choice[1])
+        return torch.cat(features).double()
 
 
 def explained_when_left_out(features: Tensor, targets: Tensor) -> float:
-    """R² of the best of a few ridge regressions. Leaving one out has a closed form."""
+    """R² of `left_out_guesses`."""
+    error = (targets - left_out_guesses(features, targets)).square().sum()
+    return float(1 - error / (targets - targets.mean(0)).square().sum().clamp(min=1e-9))
+
+
+def left_out_guesses(features: Tensor, targets: Tensor) -> Tensor:
+    """Each target, by the best of a few ridge regressions on the others. It has a closed form."""
     features = (features - features.mean(0)) / (features.std(0) + 1e-6)
-    targets = targets - targets.mean(0)
+    centred = targets - targets.mean(0)
     values, vectors = torch.linalg.eigh(features @ features.T / features.shape[1] + 1)
     inverses = ((vectors / (values + ridge)) @ vectors.T for ridge in _RIDGES)
-    errors = ((each @ targets / each.diag()[:, None]).square().sum() for each in inverses)
-    return float(1 - min(errors) / targets.square().sum().clamp(min=1e-9))
+    errors = (each @ centred / each.diag()[:, None] for each in inverses)
+    return targets - min(errors, key=lambda each: float(each.square().sum()))

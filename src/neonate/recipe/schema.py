@@ -115,6 +115,7 @@ class Augment(Settings):
     crop: Annotated[float, Field(gt=0, le=1)] = 1.0  # Smallest random window, as a share of a side.
     turn: Annotated[float, Field(ge=0, le=180)] = 0.0  # Largest random rotation, in degrees.
     light: Fraction = 0.0  # Largest random change of brightness and contrast.
+    tint: Fraction = 0.0  # Largest random change of saturation. Each channel's gain gets a sixth.
     erase: Fraction = 0.0  # Side of a square painted grey, as a share of the image's.
     intact: Share = 0.0  # Share of the images that are only flipped.
     after_resize: bool = False  # Shift and crop at the stage's size, not at the full size.
@@ -138,12 +139,14 @@ class Phase(Settings):
     source: str = "given"  # Or "shapes", "scenes", or the `module:name` of a generator.
     task: str = "auto"  # What the labels call for; for generated images, "classes".
     epochs: Annotated[float, Field(ge=0)] | Auto = "auto"
+    hurry: bool = False  # With "auto" epochs, our network takes a short course from weights.
     head: Literal["random", "fitted", "auto"] = "auto"  # "fitted" to the frozen features, first.
     batch_size: Annotated[int, Field(ge=2)] | Auto = "auto"
     label_smoothing: Fraction = 0.0
     balance: Share = 0.0  # 0 draws classes as often as they occur, 1 draws them equally.
     focus: Annotated[float, Field(gt=0, le=1)] = 1.0  # Share drawn an epoch, hard images first.
     recall: Fraction = 0.0  # Share of the target that is the network's own earlier answers.
+    reset_norms: bool = False  # At the end, take BatchNorm's statistics from plain images.
     hidden: tuple[Count, ...] = ()  # Dense layers in the head.
     dropout: Fraction = 0.0
     optimizer: Optimizer = Optimizer()

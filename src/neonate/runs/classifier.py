@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from neonate.data.images import Images
 from neonate.devices import autocast, full_precision, has_bf16
 from neonate.errors import InputError
 from neonate.models.fast import FastNetwork
+from neonate.models.folded import folded
 from neonate.models.heads import HeadShape
 from neonate.models.network import OWN_MODULE, Architecture, Network, as_batch
 from neonate.plugins import check_trusted
@@ -195,17 +197,22 @@ class Classifier:
         with torch.no_grad(), full_precision(self.device), autocast(self.device, precision):
             return torch.cat([function(as_batch(each.to(self.device))) for each in batches]).cpu()
 
-    def row(self, images: Tensor) -> Tensor:
+    def row(self, images: Tensor, model: Views | None = None) -> Tensor:
         """For each image of a float batch, the network's outputs and then its strangeness."""
+        model = model or self.model
         if self.familiarity is None:
-            return F.pad(self.model(images), (0, 1))
-        outputs, descriptions = self.model.described(images)
+            return F.pad(model(images), (0, 1))
+        outputs, descriptions = model.described(images)
         return torch.cat([outputs, self.familiarity(descriptions)[:, None]], 1)
 
     def results(self, rows: Tensor) -> dict[str, Tensor]:
         """What the model gives, by name. An ONNX file gives the same."""
         flags = {} if self.familiarity is None else {"familiar": rows[:, -1] <= 1}
         return self.task.results(rows[:, :-1]) | flags
+
+    @cached_property
+    def _folded(self) -> Views:
+        return folded(self.model)
 
     def _parts(self, images: Images) -> Iterator[np.ndarray]:
         for start in range(0, len(images), self._chunk_size):
@@ -220,7 +227,7 @@ class Classifier:
     def _rows(self, pixels: np.ndarray, job_size: int) -> Tensor:
         if self.exact or not self._suits_bf16 or job_size < self._chunk_size:
             return self.applied(pixels, self.row)
-        rough = self.applied(pixels, self.row, "bf16")
+        rough = self.applied(pixels, partial(self.row, model=self._folded), "bf16")
         return with_close_calls_checked(
             rough, lambda rows: self.applied(pixels[rows.numpy()], self.row)
         )

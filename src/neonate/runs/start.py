@@ -20,7 +20,7 @@ from neonate.runs.run import RECIPE, Run
 from neonate.runs.seen import seen_by
 
 SHIPPED = Path(__file__).parent.parent / "weights"  # A folder for each version. None ever changes.
-NEWEST = "developmental-1"
+NEWEST = "developmental-2"
 _IMAGENET_MODEL = "resnet18.a1_in1k"
 _FREE = {"stride", "pool", "colours"}  # Settings that the shapes of the weights do not depend on.
 _MIXER = "stem.bands."

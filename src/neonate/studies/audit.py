@@ -102,7 +102,9 @@ def _opinions(
     )
     families = len(connected([item.identities for item in items]))
     folds = recipe.data.folds or max(2, min(_FOLDS, families))
-    recipe = recipe.changed(data=recipe.data.changed(folds=folds))
+    # A hurried run dwells on the images that it gets wrong, and so would learn the wrong labels.
+    phases = tuple(phase.changed(hurry=False) for phase in recipe.phases)
+    recipe = recipe.changed(data=recipe.data.changed(folds=folds), phases=phases)
     answers, doubts = dict[str, str](), dict[str, float]()
     with TemporaryDirectory() as scratch:
         for number, job in enumerate(plan_folds(recipe, inputs, device), 1):

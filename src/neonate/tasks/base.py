@@ -117,7 +117,7 @@ class LabelTask(Task):
         """Adjust `settings`, so that the answers are as sure as they should be."""
         return
 
-    def allow_for_guesses(self) -> None:
+    def allow_for_guesses(self, checked: tuple[Tensor, Tensor] | None) -> None:
         """Adjust `settings` for a network that has learned its own guesses, wrong ones too."""
         return
 

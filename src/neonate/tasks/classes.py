@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from statistics import NormalDist
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 _ACCURACY = Metric("accuracy", "Accuracy")
 _LARGEST_MATRIX = 40
+_SURER_AT_THE_CHECK, _SURER_AFTER_IT = 1.4, 1.15  # Than with labels alone, from learning guesses.
 
 
 class Classes(LabelTask):
@@ -48,14 +50,18 @@ class Classes(LabelTask):
         # Label smoothing makes a network too modest, by much the same amount on any data.
         self.temperature = max(0.5, 1 - 1.7 * self.smoothing)
         if evidence is not None:
-            targets, outputs = evidence[:, 0].long(), evidence[:, 1:]
-            self.temperature = fitted_temperature(
-                self.temperature,
-                lambda each: F.cross_entropy(outputs / each, targets, reduction="sum"),
-            )
+            self._fit_temperature(evidence[:, 1:], evidence[:, 0].long())
 
-    def allow_for_guesses(self) -> None:
-        self.temperature = round(1.15 * self.temperature, 3)
+    def allow_for_guesses(self, checked: tuple[Tensor, Tensor] | None) -> None:
+        self.temperature *= _SURER_AT_THE_CHECK
+        if checked:
+            self._fit_temperature(*checked)
+        self.temperature = round(_SURER_AFTER_IT * self.temperature, 3)
+
+    def _fit_temperature(self, outputs: Tensor, targets: Tensor) -> None:
+        self.temperature = fitted_temperature(
+            self.temperature, lambda each: F.cross_entropy(outputs / each, targets, reduction="sum")
+        )
 
     @classmethod
     def for_generated(cls, phase: Phase, recipe: Recipe) -> Task:
@@ -100,14 +106,16 @@ class Classes(LabelTask):
         return F.one_hot(outputs.argmax(1), self.outputs) - 1 / self.outputs
 
     def scores(self, labels: Sequence[str], answers: Sequence[Answer]) -> Scores:
-        from sklearn.metrics import precision_recall_fscore_support
-
         truth = self.targets(labels).numpy()
         predicted = self.targets([each["label"] for each in answers]).numpy()
-        precision, recall, f1, images = precision_recall_fscore_support(
-            truth, predicted, labels=range(self.outputs), zero_division=np.nan
+        # Importing scikit-learn for these would add a second to every run.
+        images, claims, hits = (
+            np.bincount(each, minlength=self.outputs)
+            for each in (truth, predicted, truth[truth == predicted])
         )
-        right = int((truth == predicted).sum())
+        with np.errstate(invalid="ignore"):
+            precision, recall, f1 = hits / claims, hits / images, 2 * hits / (claims + images)
+        right = int(hits.sum())
         return {
             "accuracy": right / len(truth),
             "accuracy_interval": wilson_interval(right, len(truth)),
@@ -201,10 +209,10 @@ def _claims(labels: Sequence[str], answers: Sequence[Answer]) -> tuple[np.ndarra
 
 
 def wilson_interval(successes: int, trials: int) -> tuple[float, float]:
-    from scipy.stats import binomtest
-
-    low, high = binomtest(successes, trials).proportion_ci(method="wilson")
-    return float(low), float(high)
+    z = NormalDist().inv_cdf(0.975)
+    half = z * (successes * (trials - successes) / trials + z**2 / 4) ** 0.5
+    low, high = ((successes + z**2 / 2 + each) / (trials + z**2) for each in (-half, half))
+    return low if successes else 0.0, high if successes < trials else 1.0
 
 
 def known(score: float) -> float | None:

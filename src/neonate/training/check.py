@@ -7,7 +7,7 @@ from torch import Tensor
 
 from neonate.tasks.base import Task
 
-_RESAMPLES, _SURE = 500, 0.9
+_RESAMPLES, _SURE = 2000, 0.99
 
 
 def verdict(task: Task, alone: Tensor, with_guesses: Tensor) -> dict[str, Any]:

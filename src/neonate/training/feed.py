@@ -23,7 +23,7 @@ class Batch(NamedTuple):
     images: Tensor
     targets: Tensor
     flips: Tensor
-    answers: Tensor  # Recalled from earlier visits. Without `recall` it has no columns.
+    answers: Tensor  # Recalled from earlier visits, or guessed. Otherwise it has no columns.
 
 
 class Lesson(NamedTuple):
@@ -31,6 +31,7 @@ class Lesson(NamedTuple):
 
     targets: Tensor
     weights: np.ndarray  # How often to draw it.
+    answers: Tensor  # Probabilities that make up a part of its target. It may have no columns.
 
 
 class Epoch:
@@ -44,6 +45,7 @@ class Epoch:
     ) -> None:
         self._plan, self._size, self._margin = plan, recipe.input_size, recipe.margin
         self._pool, self._history = plan.pools.training(number), history
+        self._lesson = lesson
         self._first_step = number * plan.steps_per_epoch
         phase, device = plan.phase, self._pool.targets.device
         rng = np.random.default_rng(seed_from(recipe.seed, plan.index, number, 0))
@@ -90,7 +92,10 @@ class Epoch:
             images = resize(images, *size.times(self._margin))
             state = replace(state, size=1.0)
         images = as_seen(augment(images, Draws(*fields), settings, size), state, self._plan.phase)
-        answers = recalled(self._plan, self._history, indices, self._first_step + position)
+        if self._lesson:
+            answers = self._lesson.answers[indices.cpu()].to(indices.device)
+        else:
+            answers = recalled(self._plan, self._history, indices, self._first_step + position)
         return Batch(images, targets, flips, answers)
 
 

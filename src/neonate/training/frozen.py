@@ -1,9 +1,9 @@
 """What a network makes of whole pools of images while it does not learn."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from neonate.console import progress
 from neonate.devices import autocast
@@ -29,6 +29,24 @@ def over_pool(function: Callable[[Tensor], Tensor], pool: Pool, recipe: SettledR
             parts.append(function(centre_crop(pool.take(indices)[0], size)).float().cpu())
             advance(len(indices))
     return torch.cat(parts)
+
+
+@torch.no_grad()
+def reset_norms(network: Network, batches: Iterable[Tensor]) -> None:
+    """Take each BatchNorm's statistics from these batches. A frozen one keeps its own."""
+    norms = {
+        layer: layer.momentum
+        for layer in network.modules()
+        if isinstance(layer, nn.modules.batchnorm._BatchNorm) and layer.training
+    }
+    try:
+        for count, images in enumerate(batches if norms else (), 1):
+            for layer in norms:
+                layer.momentum = 1 / count
+            network(images)
+    finally:
+        for layer, momentum in norms.items():
+            layer.momentum = momentum
 
 
 @torch.no_grad()

@@ -30,6 +30,7 @@ MOST_ANCHORS = 2000  # Labelled images among the neighbours.
 _NEIGHBOURS, _NEIGHBOURS_SHARE, _HOPS = 10, 0.75, 5
 _NEWEST_SHARE = 0.5
 _LABELLED_SHARE = 0.2  # Of an epoch's draws, at the least.
+_SOFTNESS, _TEMPERATURE = 0.8, 0.45  # The share of a class's target that is its probabilities.
 _SLACK = 0.15  # A guess must be among the surest of its kind, and nearly so among all.
 
 
@@ -64,8 +65,8 @@ def lesson_from(guesses: Guesses, plan: Plan, step: int) -> Lesson:
     """The labels and the surest guesses. Each kind is drawn as often as with the labels alone."""
     pools, task = plan.pools, plan.task
     assert isinstance(pools, MixedPools) and isinstance(task, LabelTask) and plan.trust
-    answers = task.answers(task.results(guesses.outputs))
-    labels = [*pools.labels, *map(task.as_label, answers)]
+    results = task.results(guesses.outputs)
+    labels = [*pools.labels, *map(task.as_label, task.answers(results))]
     kinds = np.unique(strata(labels, task.reads), return_inverse=True)[1]
     known, guessed = np.split(kinds, [len(pools.labels)])
     share = float(np.interp(step / plan.steps, (0, 1), plan.trust))
@@ -80,7 +81,9 @@ def lesson_from(guesses: Guesses, plan: Plan, step: int) -> Lesson:
     counts = np.bincount(known, is_taught, kinds.max() + 1)
     wanted = (counts > 0) * counts ** (1 - plan.phase.balance * task.can_be_balanced)
     weights *= (wanted / np.bincount(kinds, weights).clip(min=1))[kinds]
-    return Lesson(task.targets(labels), weights)
+    soft = _SOFTNESS * (guesses.outputs / _TEMPERATURE).softmax(1)
+    soft = soft if task.picks_largest else soft[:, :0]
+    return Lesson(task.targets(labels), weights, F.pad(soft, (0, 0, len(pools.labels), 0)))
 
 
 def nearest(features: Tensor, count: int) -> Tensor:

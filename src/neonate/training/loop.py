@@ -7,7 +7,6 @@ from time import perf_counter
 
 import torch
 from torch import Tensor, nn
-from torch.optim.swa_utils import update_bn
 
 from neonate.console import progress
 from neonate.development.schedule import State
@@ -18,7 +17,7 @@ from neonate.models.network import Network
 from neonate.recipe.settled import SettledRecipe
 from neonate.training.check import verdict
 from neonate.training.feed import Epoch
-from neonate.training.frozen import fit_head, over_pool
+from neonate.training.frozen import fit_head, over_pool, reset_norms
 from neonate.training.guessing import Guesses, guess, lesson_from
 from neonate.training.history import after_visit, blank_history
 from neonate.training.monitor import Monitor
@@ -97,7 +96,7 @@ class Trainer:
                     record.filters |= self.monitor.filters(state, len(record.filters))
                 if is_last or position + 1 == plan.steps_per_epoch:
                     history[0] = history[1]
-                    if plan.resets_norms and (is_last or plan.trust):
+                    if plan.phase.reset_norms and (is_last or plan.trust):
                         self._reset_norms(epoch, state)
                     if plan.check is not None and is_last:
                         self._check(plan.check)
@@ -125,18 +124,18 @@ class Trainer:
         """
         batches = epoch.plain_batches(ceil(_NORM_IMAGES / self.plan.batch_size), state)
         with autocast(self.device, self.recipe.precision):
-            update_bn(batches, self.network)
+            reset_norms(self.network, batches)
 
     def _check(self, pool: Pool) -> None:
         task, record = self.plan.task, self.record
 
-        def tallies() -> Tensor:
-            outputs = over_pool(self.network.eval(), pool.on(self.device), self.recipe)
-            return task.tallies(outputs, pool.targets)
-
-        record.checked.append(self.ranks.from_leader(tallies))
+        outputs = self.ranks.from_leader(
+            lambda: over_pool(self.network.eval(), pool.on(self.device), self.recipe)
+        )
+        record.checked.append(task.tallies(outputs, pool.targets))
         if self.plan.trust:
             record.verdict = verdict(task, *record.checked)
+            record.check_outputs = outputs
 
     def _fit_head(self) -> None:
         """This is epoch 0."""

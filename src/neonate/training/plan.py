@@ -35,7 +35,6 @@ class Plan:
     fitting_flops: int  # Of the forward passes for a fitted head.
     # The rest are for the phases of a run with unlabelled images.
     keeps_head: bool = False  # Of the phase before.
-    resets_norms: bool = False  # At its end, and before every guess.
     trust: tuple[float, float] | None = None  # The share of guesses learned, at first and at last.
     check: Pool | None = None  # Labelled images that it does not learn, and is scored on.
     fallback: "Plan | None" = None  # Taken instead, if the check finds that guesses did harm.

@@ -29,6 +29,7 @@ class Record:
     # With unlabelled images:
     guesses: tuple[Tensor, ...] = ()
     checked: list[Tensor] = field(default_factory=list)  # Tallies, before guesses and after some.
+    check_outputs: Tensor | None = None  # For those images, once guesses were learned.
     verdict: dict[str, Any] = field(default_factory=dict)
     start: dict[str, Tensor] = field(default_factory=dict)  # The backbone to fall back to.
 
