@@ -26,6 +26,12 @@ def augmented(settings, flips):
     )
 
 
+def test_a_tint_changes_colours_a_little_and_spares_intact_images():
+    change = (augmented(Augment(tint=0.3), [0] * 20) - IMAGE).abs().amax((1, 2, 3))
+    assert 0.005 < change.min() < change.max() < 0.3
+    assert among(IMAGE[0], augmented(Augment(tint=0.3, intact=1), [0]))
+
+
 def among(image, candidates):
     return any(torch.allclose(image, each, atol=1e-4) for each in candidates)
 

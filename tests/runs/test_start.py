@@ -11,13 +11,13 @@ from neonate.runs.start import NEWEST, SHIPPED
 DEVELOPMENTAL = SHIPPED / NEWEST
 
 
-def test_the_package_has_its_weights_and_the_recipe_that_made_them():
-    assert sum(path.stat().st_size for path in DEVELOPMENTAL.iterdir()) < 15e6
-    made_by = load_recipe(DEVELOPMENTAL / "recipe.toml")
-    assert made_by.init == "none" and {phase.source for phase in made_by.phases} == {"scenes"}
-    changes = differences(
-        load_recipe("pretrain"), made_by.changed(data=DataSettings(), calibrate=True)
-    )
+@pytest.mark.parametrize(("version", "recipe"), [(1, "pretrain"), (2, "pretrain-worlds")])
+def test_the_package_has_its_weights_and_the_recipe_that_made_them(version, recipe):
+    folder = SHIPPED / f"developmental-{version}"
+    assert sum(path.stat().st_size for path in folder.iterdir()) < 12e6
+    made_by = load_recipe(folder / "recipe.toml")
+    assert {phase.source for phase in made_by.phases} == {"scenes"}
+    changes = differences(load_recipe(recipe), made_by.changed(data=DataSettings(), calibrate=True))
     assert all(builtin == "auto" for builtin, _ in changes.values())
 
 

@@ -35,8 +35,8 @@ def test_a_kind_of_flat_scene_shows_in_its_images(catalogue):
     greys = torch.tensor([0.8, 0.2, 0.5, 0.6]).view(4, 1, 1, 1, 1).expand(4, 96, 3, 32, 32)
     images, regions = kinds.compose(Dice(1, CPU), which, Swatches(*greys))
     assert images.isfinite().all()
-    outlines = (regions.diff() != 0).float().mean((1, 2, 3)).view(8, 12)
-    assert outlines.mean(1).std() > 0.7 * outlines.std(1).mean()
+    middles = (regions[..., 8:24, 8:24].diff() != 0).float().mean((1, 2, 3)).view(8, 12)
+    assert middles.mean(1).std() > 2 * middles.std(1).mean() / 12**0.5  # Twice what chance gives.
 
 
 def test_shapes_are_whole_and_have_their_areas():

@@ -18,16 +18,15 @@ from neonate.models.backbone import Backbone
 from neonate.models.network import OWN_MODULE, Architecture
 from neonate.pipeline.fine_tuning import gains_by_fine_tuning, head_alone
 from neonate.pipeline.guessing import with_unlabelled
+from neonate.pipeline.hurrying import hurried_if_possible
 from neonate.pipeline.inputs import Inputs
 from neonate.pipeline.job import Job
 from neonate.pipeline.sizing import View, settle_view
-from neonate.pipeline.trials import Trials
 from neonate.recipe.defaults import Weights, settle_phase
-from neonate.recipe.hurry import hurried
-from neonate.recipe.schema import Phase, Recipe
+from neonate.recipe.schema import Recipe
 from neonate.recipe.settled import SettledPhase, SettledRecipe
 from neonate.runs.start import Start, choose_start, weights_hash
-from neonate.spec import PICTURE_CHANNELS, ImageSpec
+from neonate.spec import ImageSpec
 from neonate.tasks import task_named
 from neonate.training.dry_run import features_if_possible, gives_outputs
 from neonate.training.plan import plan_phase
@@ -68,8 +67,8 @@ def plan_job(
         start_hash = None if start.init == "none" else weights_hash(backbone)
         pools = [Pools(recipe, index, spec, data, device) for index in range(len(recipe.phases))]
         phases = tuple(
-            _settle_phase(phase, index, pools[index], start, backbone, view, data)
-            for index, phase in enumerate(recipe.phases)
+            _settle_phase(recipe, index, each, start, backbone, view, data)
+            for index, each in enumerate(pools)
         )
         choices = {
             "model": start.model,
@@ -133,7 +132,7 @@ def _precision(recipe: Recipe, device: torch.device) -> Literal["bf16", "fp32"]:
 
 
 def _settle_phase(
-    phase: Phase,
+    recipe: Recipe,
     index: int,
     pools: Pools,
     start: Start,
@@ -142,7 +141,8 @@ def _settle_phase(
     data: Prepared | None,
 ) -> SettledPhase:
     """Add to the recipe's own rules what depends on the images and on what this model can take."""
-    spec, is_foreign = view.spec, start.is_from_timm or start.init == "module"
+    phase, spec = recipe.phases[index], view.spec
+    is_foreign = start.is_from_timm or start.init == "module"
     is_delicate = is_foreign and not any(isinstance(x, nn.BatchNorm2d) for x in backbone.modules())
     weights = Weights(start.init != "none" or index > 0, is_foreign, is_delicate)
     if weights.are_trained and not index and phase.schedule.stages[0].scratch_only:
@@ -159,11 +159,8 @@ def _settle_phase(
     settled = settle_phase(
         phase, start.model, weights, pools.count, spec.size, flip, view.enlargement
     )
-    # Bands and small details have more to learn than the weights can give them.
-    is_usual = view.network.pool == "last" and spec.channels == PICTURE_CHANNELS
-    is_tuning = start.model == "fast" and weights.are_trained and phase.source == "given"
-    if data and phase.hurry and phase.epochs == "auto" and is_tuning and is_usual:
-        settled = hurried(phase, settled, pools.count, Trials(data).frozen_error)
+    if data:
+        settled = hurried_if_possible(recipe, index, settled, start, view, data)
     return _with_possible_sizes(settled.changed(task=task_name(phase, data)), backbone, spec)
 
 

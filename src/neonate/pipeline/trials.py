@@ -83,7 +83,9 @@ class Trials:
         images, targets = self._chosen(_ERROR_SAMPLE, _ERROR_SAMPLE // _LEAST_OF_A_CLASS)
         counts = targets.sum(0)
         is_whole = len(counts) == len(set(labels)) and counts.min() >= _LEAST_OF_A_CLASS
-        if not is_whole or len(images) < _ERROR_SAMPLE / 2:
+        # An image's own group would give its label away.
+        families = len(connected([item.identities for item in images.items]))
+        if not is_whole or families < max(_ERROR_SAMPLE / 2, 0.9 * len(images)):
             return 1
         guesses = left_out_guesses(self._features(images.read(slice(None))), targets)
         is_wrong = (guesses.argmax(1) != targets.argmax(1)).double()

@@ -85,7 +85,11 @@ class Study:
         return jobs
 
     def _budget(self, job: Job) -> float:
-        return job.flops if self.equal == "flops" else job.recipe.phases[-1].epochs
+        last = job.recipe.phases[-1]
+        passes = last.epochs * (
+            last.focus if last.hurry else 1
+        )  # A hurried epoch is a part of one.
+        return job.flops if self.equal == "flops" else passes
 
     def _stretched(self, job: Job, factor: float) -> Job:
         def longer(recipe: SettledRecipe) -> Recipe:

@@ -45,7 +45,7 @@ class Epoch:
     ) -> None:
         self._plan, self._size, self._margin = plan, recipe.input_size, recipe.margin
         self._pool, self._history = plan.pools.training(number), history
-        self._lesson = lesson
+        self._guessed = lesson.answers.to(self._pool.targets.device) if lesson else None
         self._first_step = number * plan.steps_per_epoch
         phase, device = plan.phase, self._pool.targets.device
         rng = np.random.default_rng(seed_from(recipe.seed, plan.index, number, 0))
@@ -92,8 +92,8 @@ class Epoch:
             images = resize(images, *size.times(self._margin))
             state = replace(state, size=1.0)
         images = as_seen(augment(images, Draws(*fields), settings, size), state, self._plan.phase)
-        if self._lesson:
-            answers = self._lesson.answers[indices.cpu()].to(indices.device)
+        if self._guessed is not None:
+            answers = self._guessed[indices]
         else:
             answers = recalled(self._plan, self._history, indices, self._first_step + position)
         return Batch(images, targets, flips, answers)
