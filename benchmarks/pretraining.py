@@ -10,9 +10,11 @@ from neonate.recipe.schema import Phase
 from neonate.spec import Size
 
 FEW = {"cifar10": 100, "imagenette": 50, "eurosat": 20, "blood": 20}
-options = arguments(__doc__, sets=list(FEW), parts=["few", "all"], seeds=3, size=0, out="runs")
-settings = {"monitor": "off"} | ({"size": options.size} if options.size else {})
-scratch, developmental = "default,init=none", "default,init=developmental"
+options = arguments(
+    __doc__, sets=list(FEW), parts=["few", "all"], seeds=3, size=0, init="developmental", out="runs"
+)
+settings = {"monitor": "off", "hurry": False} | ({"size": options.size} if options.size else {})
+scratch, developmental = "default,init=none", f"default,init={options.init}"
 
 for name in options.sets:
     data = options.data / name

@@ -29,6 +29,7 @@ class _FoldedLayer(nn.Module):
     def __init__(self, layer: Layer) -> None:
         super().__init__()
         norm, self.layer = layer.norm, layer
+        assert norm.running_mean is not None and norm.running_var is not None
         scale = (norm.running_var + norm.eps).rsqrt()
         layer.conv.weight.mul_(scale.view(-1, 1, 1, 1))
         layer.conv.bfloat16()

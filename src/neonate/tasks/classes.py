@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 _ACCURACY = Metric("accuracy", "Accuracy")
 _LARGEST_MATRIX = 40
-_SURER_AT_THE_CHECK, _SURER_AFTER_IT = 1.4, 1.15  # Than with labels alone, from learning guesses.
+_SURER_AT_THE_CHECK, _SURER_AFTER_IT = 1.2, 1.1  # Than with labels alone, from learning guesses.
 
 
 class Classes(LabelTask):

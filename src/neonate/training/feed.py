@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from neonate.data.augment import FLIP_COUNTS, Draws, augment, draw
 from neonate.development.retina import resize
@@ -17,6 +18,8 @@ from neonate.training.history import DIFFICULTY, VISITS, recalled
 from neonate.training.plan import Plan
 from neonate.training.pools import seed_from
 from neonate.training.sight import as_seen
+
+_MOST_BLENDED = 0.5  # So that an image outweighs its partner, whose flip the head is not told of.
 
 
 class Batch(NamedTuple):
@@ -70,6 +73,7 @@ class Epoch:
             first = np.random.default_rng(seed_from(recipe.seed)).integers(ways, size=len(weights))
             flips = (first + visits.astype(np.int64))[order] % ways
         columns = (order, flips, *draw(phase.augment, flips, recipe.margin, self._size, rng))
+        columns += (_MOST_BLENDED * rng.random(count, np.float32) ** 1.5,)
         shape = plan.steps_per_epoch, plan.batch_size
         self._columns = [torch.from_numpy(each).to(device).unflatten(0, shape) for each in columns]
 
@@ -84,7 +88,7 @@ class Epoch:
 
     def batch(self, position: int, state: State, share: slice = slice(None)) -> Batch:
         """The batch at `position`, or one rank's share of it, as the network is to see it."""
-        indices, flips, *fields = (column[position, share] for column in self._columns)
+        indices, flips, *fields, blends = (column[position, share] for column in self._columns)
         images, targets = self._pool.take(indices)
         settings, size = self._plan.phase.augment, self._size
         if settings.after_resize:
@@ -93,10 +97,24 @@ class Epoch:
             state = replace(state, size=1.0)
         images = as_seen(augment(images, Draws(*fields), settings, size), state, self._plan.phase)
         if self._guessed is not None:
-            answers = self._guessed[indices]
-        else:
-            answers = recalled(self._plan, self._history, indices, self._first_step + position)
+            batch = Batch(images, targets, flips, self._guessed[indices])
+            smoothing, has_classes = self._plan.phase.label_smoothing, batch.answers.shape[1]
+            return mixed(batch, blends, smoothing) if has_classes else batch
+        answers = recalled(self._plan, self._history, indices, self._first_step + position)
         return Batch(images, targets, flips, answers)
+
+
+def mixed(batch: Batch, shares: Tensor, smoothing: float) -> Batch:
+    """Each image, and its class, with a share of its neighbour's.
+
+    This mixup keeps a network from learning its wrong guesses by heart (Arazo et al. 2020).
+    """
+    images, targets, flips, answers = batch
+    count = answers.shape[1]
+    labels = F.one_hot(targets, count) * (1 - smoothing) + smoothing / count
+    whole = answers + labels * (1 - answers.sum(1, keepdim=True))
+    images = images.lerp(images.roll(1, 0), shares.view(-1, 1, 1, 1))
+    return Batch(images, targets, flips, answers.lerp(whole.roll(1, 0), shares[:, None]))
 
 
 def in_proportion(weights: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:

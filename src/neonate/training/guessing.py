@@ -25,6 +25,7 @@ from neonate.training.feed import Lesson
 from neonate.training.frozen import BATCH_PIXELS
 from neonate.training.plan import Plan
 from neonate.training.pools import MixedPools
+from neonate.training.shares import shares_to_hold, with_shares
 
 MOST_ANCHORS = 2000  # Labelled images among the neighbours.
 _NEIGHBOURS, _NEIGHBOURS_SHARE, _HOPS = 10, 0.75, 5
@@ -38,6 +39,7 @@ class Guesses(NamedTuple):
     outputs: Tensor  # A row for each unlabelled image.
     # From before any guess was learned. Later features huddle by guess, the wrong ones too.
     first_features: Tensor
+    shares: Tensor  # That the classes are held to. It may be empty.
 
 
 @torch.no_grad()
@@ -58,7 +60,13 @@ def guess(
     is_anchor = np.pad(~pools.is_hidden[anchors], (0, count))
     outputs = smoothed(outputs, neighbours, torch.from_numpy(is_anchor).to(outputs.device))
     newest = outputs[len(anchors) :].cpu()
-    return Guesses(earlier.outputs.lerp(newest, _NEWEST_SHARE) if earlier else newest, first.cpu())
+    if earlier:
+        newest, shares = earlier.outputs.lerp(newest, _NEWEST_SHARE), earlier.shares
+    elif isinstance(task := plan.task, LabelTask) and task.picks_largest:
+        shares = shares_to_hold(newest, task.targets(pools.labels))
+    else:
+        shares = torch.empty(0)
+    return Guesses(with_shares(newest, shares), first.cpu(), shares)
 
 
 def lesson_from(guesses: Guesses, plan: Plan, step: int) -> Lesson:
