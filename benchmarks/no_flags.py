@@ -1,33 +1,66 @@
-"""`neonate train FOLDER` with no flags and a cold cache, beside a stock ResNet-18."""
+"""`neonate train` with no flags and a cold cache, from command to exit.
 
-from common import arguments, mean_of, scratch, spread, train_command
-from stock_resnet import accuracy_after
+`--beside SRC` takes turns with the source folder of another version. `--peer N` takes turns with
+`imagenet_loop.py`, whose length doubles until it is as accurate, in N rounds at most.
+"""
 
-import neonate
+import os
+import subprocess
+import sys
+from pathlib import Path
+from statistics import fmean
+from time import perf_counter
+from unittest.mock import patch
 
-options = arguments(
-    __doc__,
-    sets=["eurosat", "blood", "imagenette"],
-    seeds=[0, 1, 2],
-    rates=[0.001, 0.003, 0.01],
-    trial_seconds=15,
-)
+from common import SETS, arguments, mean_of, scratch, spread, train_command
+
+# The size and rate that did best with `imagenet_loop.py --trial`, and the first length.
+PEER = {
+    "eurosat": ((64, 64), 0.003, 2),
+    "blood": ((96, 96), 0.003, 2),
+    "coffee": ((160, 80), 0.003, 2),
+}
+options = arguments(__doc__, sets=list(SETS), seeds=[0, 1, 2], beside="", peer=0, set=["seed=0"])
+
+
+def trained(name, seed, folder):
+    path, *words = SETS[name]
+    os.environ["NEONATE_CACHE"] = str(folder.with_suffix(".cache"))
+    words += [word for setting in options.set for word in ("--set", setting)]
+    summary = train_command(options.data / path, folder, *words, "--seed", seed)
+    return summary | {"folder": folder}
+
+
+def peer(name, run, seed, epochs):
+    size, lr, _ = PEER[name]
+    words = [sys.executable, Path(__file__).with_name("imagenet_loop.py"), run["folder"]]
+    words += ["--size", *size, "--lr", lr, "--epochs", epochs, "--seed", seed]
+    started = perf_counter()
+    accuracy = float(subprocess.check_output(list(map(str, words))))
+    return {"accuracy": accuracy, "wall_seconds": perf_counter() - started}
+
+
+def report(title, runs):
+    accuracy, seconds = mean_of(runs, "accuracy", 1, 100), mean_of(runs, "wall_seconds")
+    training = [run["train_seconds"] for run in runs if "train_seconds" in run]
+    part = f", {spread(training)} s of them training" if training else ""
+    print(f"{title}: {accuracy}% in {seconds} s{part}", flush=True)
+    return fmean(run["accuracy"] for run in runs)
+
+
 for name in options.sets:
-    data, ours, peers, trials = options.data / name, [], [], {}
-    for seed in options.seeds:
-        with scratch() as folder:
-            ours.append(run := train_command(data, folder / "run", "--seed", seed))
-            size = neonate.load(folder / "run").spec.width
-            # The peer's rate is chosen on a held-out share of the training split.
-            trials = trials or {
-                lr: accuracy_after(options.trial_seconds, data / "train", size, lr, seed)
-                for lr in options.rates
-            }
-            lr = max(trials, key=trials.get)
-            peers.append(accuracy_after(run["train_seconds"], data, size, lr, seed))
-    print(
-        f"{name}: {mean_of(ours, 'accuracy', 1, 100)}% in {mean_of(ours, 'wall_seconds')} s, "
-        f"{mean_of(ours, 'train_seconds')} s of them training; "
-        f"ResNet-18 at rate {lr}: {spread(peers, 1, 100)}%",
-        flush=True,
-    )
+    with scratch() as folder:
+        ours, others = [], []
+        for seed in options.seeds:
+            ours.append(trained(name, seed, folder / f"ours{seed}"))
+            if options.beside:
+                with patch.dict(os.environ, PYTHONPATH=options.beside):
+                    others.append(trained(name, seed, folder / f"other{seed}"))
+        goal = report(name, ours)
+        if others:
+            report(f"{name}, {options.beside}", others)
+        for doublings in range(options.peer if name in PEER else 0):
+            epochs = PEER[name][2] * 2**doublings
+            runs = [peer(name, *each, epochs) for each in zip(ours, options.seeds, strict=True)]
+            if report(f"{name}, ResNet-18 for {epochs} epochs", runs) >= goal:
+                break
