@@ -49,7 +49,7 @@ def scores(images):
 
 
 def augmented(images):
-    """Flips, quarter turns if it is square, and shifts: the sets that it runs on have no upright."""
+    """Flips, quarter turns if it is square, and shifts: its sets have no upright."""
     width, height = options.size
     images = images.flip([axis for axis in (2, 3) if torch.rand(()) < 0.5])
     images = images.mT if width == height and torch.rand(()) < 0.5 else images
