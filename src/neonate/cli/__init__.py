@@ -1,5 +1,7 @@
 """The process around the commands: signals, error messages and exit codes."""
 
+import atexit
+import gc
 import io
 import os
 import shlex
@@ -19,6 +21,9 @@ from neonate.wording import as_command
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe may not take every script.
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Searching torch's objects for garbage takes over a second, as it loads and again at exit.
+    gc.set_threshold(10_000)
+    atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app(prog_name="neonate")
