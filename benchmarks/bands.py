@@ -25,7 +25,7 @@ for form, convert in {
             copy = folder.joinpath("data", *path.parts[-3:]).with_suffix(".npy")
             copy.parent.mkdir(parents=True, exist_ok=True)
             np.save(copy, convert(Image.open(path).convert("RGB")))
-        arms = {"scratch": {"init": "none"}, "shipped": {}}
+        arms = {"scratch": {"init": "none"}, "shipped": {"init": "developmental-1"}}
         settings = {"monitor": "off", "epochs": options.epochs}
         study = neonate.compare(
             folder / "data",

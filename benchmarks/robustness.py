@@ -26,7 +26,7 @@ SCHEDULES = {
 ARMS = {"static": {"init": "none", "schedule.stages": [{}]}}
 for name, settings in SCHEDULES.items():
     ARMS |= {name: settings, f"{name}-random-order": settings | {"schedule.order": "random"}}
-ARMS["shipped-weights"] = {}
+ARMS["shipped-weights"] = {"init": "developmental-1", "hurry": False}
 
 options = arguments(
     __doc__, set="cifar10", per_class=100, holdout=0.02, seeds=5, arms=list(ARMS), out="runs"
