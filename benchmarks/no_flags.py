@@ -16,9 +16,9 @@ from common import SETS, arguments, mean_of, scratch, spread, train_command
 
 # The size and rate that did best with `imagenet_loop.py --trial`, and the first length.
 PEER = {
-    "eurosat": ((64, 64), 0.003, 2),
-    "blood": ((96, 96), 0.003, 2),
-    "coffee": ((160, 80), 0.003, 2),
+    "eurosat": ((64, 64), 0.003, 4),
+    "blood": ((96, 96), 0.003, 4),
+    "coffee": ((128, 64), 0.003, 4),
 }
 options = arguments(__doc__, sets=list(SETS), seeds=[0, 1, 2], beside="", peer=0, set=["seed=0"])
 
