@@ -40,6 +40,18 @@ def test_enough_evidence_finds_the_true_temperature(temperature, seed):
     assert task.scores(labels, answers)["calibration_error"] < 0.04
 
 
+@pytest.mark.parametrize(("right", "is_fitted"), [(40, False), (33, False), (15, True)])
+def test_only_a_clearly_hard_check_moves_the_temperature_after_guesses(right, is_fitted):
+    outputs = 2.5 * torch.eye(10)[[0] * 40]
+    targets = (torch.arange(40) >= right).long()
+    checked, unchecked = (Classes("abcdefghij", temperature=0.575) for _ in range(2))
+    checked.allow_for_guesses((outputs, targets))
+    unchecked.allow_for_guesses(None)
+    assert unchecked.temperature > 0.575
+    assert checked.temperature >= unchecked.temperature
+    assert (checked.temperature > unchecked.temperature) == is_fitted
+
+
 def test_calibration_error_by_hand():
     answers = [{"label": "a", "probability": share} for share in (0.9, 0.9, 0.9, 0.6)]
     error = Classes("ab").scores("aaba", answers)["calibration_error"]

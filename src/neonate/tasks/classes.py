@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 _ACCURACY = Metric("accuracy", "Accuracy")
 _LARGEST_MATRIX = 40
 _SURER_AT_THE_CHECK, _SURER_AFTER_IT = 1.2, 1.1  # Than with labels alone, from learning guesses.
+_BEYOND_CHANCE = 1.2  # The few images of a check move a fit this far by luck alone.
 
 
 class Classes(LabelTask):
@@ -53,10 +54,11 @@ class Classes(LabelTask):
             self._fit_temperature(evidence[:, 1:], evidence[:, 0].long())
 
     def allow_for_guesses(self, checked: tuple[Tensor, Tensor] | None) -> None:
-        self.temperature *= _SURER_AT_THE_CHECK
+        usual = self.temperature = _SURER_AT_THE_CHECK * self.temperature
         if checked:
             self._fit_temperature(*checked)
-        self.temperature = round(_SURER_AFTER_IT * self.temperature, 3)
+        is_hard = self.temperature > _BEYOND_CHANCE * usual
+        self.temperature = round(_SURER_AFTER_IT * self.temperature if is_hard else usual, 3)
 
     def _fit_temperature(self, outputs: Tensor, targets: Tensor) -> None:
         self.temperature = fitted_temperature(
