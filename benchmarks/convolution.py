@@ -1,4 +1,4 @@
-"""A 3x3 convolution in bf16, forward and backward, by oneDNN and as a product of spectra."""
+"""A 3x3 convolution, forward and backward, by oneDNN and our way for that precision."""
 
 from functools import partial
 
@@ -7,9 +7,10 @@ from common import arguments, timed
 from torch.nn import functional as F
 
 from neonate.devices import keep_freed_memory
-from neonate.models import fourier
+from neonate.models import fourier, winograd
 
 SHAPES = [  # Side, inputs and outputs.
+    (20, 64, 128),
     (13, 64, 64),
     (9, 64, 64),
     (10, 128, 128),
@@ -35,16 +36,18 @@ def channels_last(*shape, dtype=torch.float32):
     return torch.randn(shape, dtype=dtype).to(memory_format=torch.channels_last).requires_grad_()
 
 
-options = arguments(__doc__, data=False, batches=[32, 64, 384])
+options = arguments(__doc__, data=False, batches=[32, 64, 384], precision="bf16")
+ways = {"bf16": (torch.bfloat16, fourier), "fp32": (torch.float32, winograd)}
+dtype, our_way = ways[options.precision]
 keep_freed_memory()
 for count in options.batches:
     for side, inputs, outputs in SHAPES:
-        x = channels_last(count, inputs, side, side, dtype=torch.bfloat16)
+        x = channels_last(count, inputs, side, side, dtype=dtype)
         weight = channels_last(outputs, inputs, 3, 3)
-        steps = [partial(learn, way, x, weight) for way in (direct, fourier.convolve)]
+        steps = [partial(learn, way, x, weight) for way in (direct, our_way.convolve)]
         plain, ours = (min(timed(step) for _ in range(7)) for step in steps)
         print(
             f"{count} maps of {side} px, {inputs} to {outputs} channels: {1000 * plain:.1f} ms, "
-            f"and {plain / ours:.2f} times as fast by spectra"
-            f"{'' if fourier.is_faster(x, outputs) else ' (not used)'}"
+            f"and {plain / ours:.2f} times as fast our way"
+            f"{'' if our_way.is_faster(x, outputs) else ' (not used)'}"
         )

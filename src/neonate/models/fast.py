@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from neonate.development.growth import FadeIn
-from neonate.models import fourier
+from neonate.models import fourier, winograd
 from neonate.models.backbone import Backbone, Normalize
 
 _PATCH = 2
@@ -85,8 +85,9 @@ class Layer(nn.Module):
             # From an odd side the pool leaves half of it, as after a 3x3, and drops no pixel.
             above, left = (int(side % 2 == 0 or side == 1) for side in x.shape[-2:])
             return self.conv(F.pad(x, (left, 0, above, 0)) if above or left else x)
-        if fourier.is_faster(x, self.conv.out_channels):
-            return fourier.convolve(x, self.conv.weight)
+        for way in (fourier, winograd):
+            if way.is_faster(x, self.conv.out_channels):
+                return way.convolve(x, self.conv.weight)
         return self.conv(x)
 
 

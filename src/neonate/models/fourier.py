@@ -15,7 +15,7 @@ from torch import Tensor
 
 def is_faster(x: Tensor, outputs: int) -> bool:
     """Whether `convolve` beats oneDNN on this batch, by `benchmarks/convolution.py`."""
-    # In fp32 it loses. An exported or compiled graph must serve any batch.
+    # In fp32 `winograd.py` does better. An exported or compiled graph must serve any batch.
     if not x.is_cpu or x.dtype != torch.bfloat16 or torch.compiler.is_compiling():
         return False
     count, inputs, height, width = x.shape
