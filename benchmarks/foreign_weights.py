@@ -43,7 +43,7 @@ def probes_accuracy(name, folder):
             features = [model((as_batch(each) - mean) / std).float() for each in pixels.split(32)]
         return torch.cat(features).numpy(), labels
 
-    search = GridSearchCV(LogisticRegression(max_iter=500), {"C": np.logspace(-4, 4, 10)}, cv=4)
+    search = GridSearchCV(LogisticRegression(max_iter=500), {"alpha": np.logspace(-4, 4, 10)}, cv=4)
     return search.fit(*examples("train")).score(*examples("eval"))
 
 

@@ -80,7 +80,9 @@ def test_a_fitted_head_is_as_good_as_a_tuned_logistic_regression():
     targets = torch.arange(2200) % 5
     features = 40 * (0.25 * torch.randn(5, 100)[targets] + torch.randn(2200, 100)) + 7
     layer = fit_linear(Classes("abcde"), features[:200], targets[:200], torch.arange(200) % 4).layer
-    peers = [LogisticRegression(C=c).fit(features[:200], targets[:200]) for c in (1e-6, 1e-4, 1e-2)]
+    peers = [
+        LogisticRegression(alpha=x).fit(features[:200], targets[:200]) for x in (1e6, 1e4, 1e2)
+    ]
     best = max(each.score(features[200:], targets[200:]) for each in peers)
     assert (layer(features[200:]).argmax(1) == targets[200:]).float().mean() > best - 0.015
 

@@ -71,9 +71,17 @@ class Network(nn.Module):
         return self.backbone.maps(images) if self.reads_maps else self.backbone(images)
 
     def place(self, device: torch.device) -> "Network":
-        if device.type == "mps":  # Its BatchNorm's gradient is wrong for channels-last maps.
+        # On MPS, BatchNorm's gradient is wrong for channels-last maps.
+        if device.type == "mps" or (device.type == "cpu" and any(map(_overruns, self.modules()))):
             self.backbone.memory_format = torch.contiguous_format
         return self.to(device, memory_format=self.backbone.memory_format)  # type: ignore[call-overload]
+
+
+def _overruns(layer: nn.Module) -> bool:
+    """In channels-last, oneDNN's AVX2 gradient of such a layer corrupts the heap (torch 2.16)."""
+    if not isinstance(layer, nn.Conv2d):
+        return False
+    return layer.kernel_size == (1, 1) and max(layer.stride) > 1 and layer.in_channels < 8
 
 
 def as_batch(pixels: Tensor) -> Tensor:

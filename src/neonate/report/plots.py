@@ -76,7 +76,7 @@ def unit_curves(exhibit: Curves) -> str:
                 axes.scatter(
                     curve.x,
                     curve.y,
-                    s=6 + 200 * np.divide(curve.weights, np.sum(curve.weights)),
+                    s=6 + 200 * np.divide(curve.weights, np.asarray(curve.weights).sum()),
                     clip_on=False,
                 )
             if curve.against_diagonal:

@@ -93,5 +93,5 @@ def _worst_mistakes(
             "prediction": task.as_label(answers[index]) or "nothing",
             "probability": answers[index].get("probability"),
         }
-        for index, pixels, heat in zip_longest(worst, pictures, heats)
+        for index, pixels, heat in zip_longest(map(int, worst), pictures, heats)
     ]

@@ -47,12 +47,12 @@ def neighbours(records: np.ndarray) -> Neighbours:
         for cell, visitors in _grouped(cell_of):
             if cell not in members:
                 continue
-            others = members[cell][:_LARGEST_CELL]
-            codes = others * FLIPS + _THEN_UNDO[:, flips[others, 0]]
+            there = members[cell][:_LARGEST_CELL]
+            codes = there * FLIPS + _THEN_UNDO[:, flips[there, 0]]
             for part in batches(len(visitors), 256):
                 rows = visitors[part]
-                scores = queries[rows] @ stored[others].T
-                scores[rows[:, None] == others] = -1
+                scores = queries[rows] @ stored[there].T
+                scores[rows[:, None] == there] = -1
                 scores = np.hstack([likeness[rows], scores])
                 best = np.argpartition(scores, -NEIGHBOURS, axis=1)[:, -NEIGHBOURS:]
                 likeness[rows] = np.take_along_axis(scores, best, 1)

@@ -87,7 +87,7 @@ def _with_imagecodecs(scan: Any) -> np.ndarray:
     if scan.PhotometricInterpretation.startswith("YBR_FULL"):
         raise NotImplementedError  # Whether these codecs convert it to RGB depends on the file.
     frame = get_frame(scan.PixelData, 0, number_of_frames=1)
-    values = imagecodecs.imread(frame, codec=["jpegls", "jpeg2k", "jpeg8", "ljpeg"])
+    values = imagecodecs.imread(frame, ["jpegls", "jpeg2k", "jpeg8", "ljpeg"])
     # The codecs know nothing of sign, or of unused bits. Shifting up and down settles both.
     values = values.astype(f"{'i' if scan.PixelRepresentation else 'u'}{values.itemsize}")
     unused = max(0, 8 * values.itemsize - scan.BitsStored)
