@@ -49,9 +49,9 @@ def time_inside(*functions):
 
 def loader(folder, side, batch_size):
     steps = transforms.Compose([transforms.Resize((side, side)), transforms.ToTensor()])
-    return DataLoader(
-        datasets.ImageFolder(folder, steps), batch_size, num_workers=torch.get_num_threads()
-    )
+    images, workers = datasets.ImageFolder(folder, steps), torch.get_num_threads()
+    # Forked workers need not import torch again.
+    return DataLoader(images, batch_size, num_workers=workers, multiprocessing_context="fork")
 
 
 def default_run(data, folder):

@@ -112,3 +112,9 @@ def test_two_lambdas_are_two_arms(colours):
 def test_a_plugin_that_cannot_work_says_why(settings, message, colours):
     with pytest.raises(InputError, match=message):
         neonate.train(colours, settings=QUICK | settings)
+
+
+def test_a_retina_may_be_annotated_with_what_was_never_imported(colours):
+    Path("typed.py").write_text("def dim(x: Tensor, gain: float) -> Tensor:\n    return gain * x\n")
+    settings = {"retina": "typed:dim", "schedule.stages": [{"own": {"gain": 0.5}}]}
+    assert neonate.preview(colours, settings=settings).is_file()

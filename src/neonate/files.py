@@ -96,7 +96,7 @@ def read_csv(path: Path) -> list[dict[str, str]]:
         with path.open(newline="", encoding="utf-8-sig") as file:
             header, *rows = csv.reader(file)
         return [dict(zip(header, map(_as_written, row), strict=True)) for row in rows]
-    except (ValueError, csv.Error):
+    except ValueError, csv.Error:
         raise InputError(f"'{path}' is damaged or was edited. Restore it from a copy.") from None
 
 

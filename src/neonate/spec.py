@@ -34,7 +34,7 @@ class Size(NamedTuple):
     def area(self) -> int:
         return self.height * self.width
 
-    def times(self, factor: float) -> "Size":
+    def times(self, factor: float) -> Size:
         return Size(*(max(1, round(factor * side)) for side in self))
 
     def __str__(self) -> str:

@@ -26,7 +26,7 @@ def test_scenes_are_seeded_at_any_size(side, seed, cells, lands):
         for each in (seed, seed, seed + 1)
     )
     assert first[0].shape == (3, side, side, 3) and first[0].float().std() > 0
-    assert all(map(torch.equal, first, again)) and not torch.equal(first[0], other[0])
+    assert all(map(torch.equal, first, again, strict=True)) and not torch.equal(first[0], other[0])
 
 
 @pytest.mark.parametrize("catalogue", [Cells, Lands])

@@ -17,14 +17,14 @@ def print_result(result: str) -> None:
         print(printable(result))
 
 
-def print_run(run: "Run") -> None:
+def print_run(run: Run) -> None:
     from neonate.report.scores import cost_line, score_lines
 
     lines = [*score_lines(run.summary), cost_line(run.summary)]
     print_result("\n".join([*lines, f"Run: {run}", f"Report: {run / 'report.html'}"]))
 
 
-def print_study(study: "Comparison", more: str = "") -> None:
+def print_study(study: Comparison, more: str = "") -> None:
     print_result(
         f"{study}\n\n{more}Table: {study.folder / 'results.csv'}\n"
         f"Report: {study.folder / 'report.html'}"

@@ -29,7 +29,7 @@ class Evaluation:
     unknown_classes: list[str]
     skipped: list[Skipped]
 
-    def decoded_as(self, spec: ImageSpec) -> "Evaluation":
+    def decoded_as(self, spec: ImageSpec) -> Evaluation:
         decoded = decode_all(self.images.items, spec, survey=False)
         check_readable(decoded.unreadable, len(self.images))
         return replace(self, images=decoded.images, skipped=self.skipped + decoded.unreadable)

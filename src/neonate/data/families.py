@@ -25,11 +25,11 @@ class Seen:
     unlabelled: tuple[int, ...] = ()  # The numbers of the signatures whose images had no label.
 
     @classmethod
-    def of(cls, items: Iterable[Item], signatures: np.ndarray) -> "Seen":
+    def of(cls, items: Iterable[Item], signatures: np.ndarray) -> Seen:
         rows = [{column: getattr(item, column) for column in IDENTITY_COLUMNS} for item in items]
         return cls(rows, signatures)
 
-    def labelled(self) -> "Seen":
+    def labelled(self) -> Seen:
         rows = [row for row in self.rows if row.get("split") != UNLABELLED]
         return Seen(rows, np.delete(self.signatures, self.unlabelled, axis=0))
 

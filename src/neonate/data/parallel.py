@@ -4,16 +4,13 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
 import torch
 
-T = TypeVar("T")
-R = TypeVar("R")
 _CHUNK = 32
 
 
-def in_parallel(function: Callable[[T], R], inputs: Sequence[T]) -> Iterator[R]:
+def in_parallel[T, R](function: Callable[[T], R], inputs: Sequence[T]) -> Iterator[R]:
     """Results in order, with only a few chunks in memory at a time.
 
     Threads are enough, as codecs and hashes release the GIL, and they need no start method.

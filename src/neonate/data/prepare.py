@@ -48,7 +48,7 @@ class Prepared:
     def calibration(self) -> Images:
         return self.train.select(np.flatnonzero(self.kept_back))
 
-    def keeping_back(self, count: float, seed: int, inherited: Seen) -> "Prepared":
+    def keeping_back(self, count: float, seed: int, inherited: Seen) -> Prepared:
         if not count:
             return self
         # Unstratified, as calibration needs a sample like any other.
@@ -68,7 +68,7 @@ class Prepared:
         """How many images have each class or tag."""
         return Counter(name for label in images.labels for name in names_in(label, self.reading))
 
-    def decoded_as(self, spec: ImageSpec) -> "Prepared":
+    def decoded_as(self, spec: ImageSpec) -> Prepared:
         train = decode_all(self.train.items, spec, survey=False)
         for skipped in train.unreadable:
             raise InputError(f"Cannot read '{skipped.path}': {skipped.reason}.")

@@ -27,7 +27,7 @@ class Survey:
     @classmethod
     def of(
         cls, items: Sequence[Item], spec: ImageSpec, settings: DataSettings, earlier: Seen
-    ) -> "Survey":
+    ) -> Survey:
         decoded = decode_all(items, spec)
         check_readable(decoded.unreadable, len(items))
         signatures = decoded.signatures if settings.copies == "near" else None

@@ -25,7 +25,7 @@ class Candidates:
     @classmethod
     def among(
         cls, offered: Sequence[Item], listing: Listing, data: Prepared, recipe: Recipe
-    ) -> "Candidates":
+    ) -> Candidates:
         """Of the items with one path, the first counts."""
         items = list({item.path: item for item in reversed(offered)}.values())
         if pattern := recipe.data.group_pattern:
@@ -57,7 +57,7 @@ class Unlabelled:
     @classmethod
     def sampled(
         cls, candidates: Candidates, most: int, data: Prepared, recipe: Recipe
-    ) -> "Unlabelled":
+    ) -> Unlabelled:
         """No more than `most` are ever read. Their order is by content, so it tells no class."""
         listed = sorted(candidates.items, key=lambda item: item.path)
         chosen = np.sort(np.random.default_rng(recipe.seed).permutation(len(listed))[:most])

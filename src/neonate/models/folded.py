@@ -1,7 +1,6 @@
 """The fast network for bf16 prediction on a CPU. What is the same in each batch is done once."""
 
 from copy import deepcopy
-from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -10,10 +9,8 @@ from torch.nn import functional as F
 from neonate.models import fourier
 from neonate.models.fast import Layer
 
-M = TypeVar("M", bound=nn.Module)
 
-
-def folded(model: M) -> M:
+def folded[M: nn.Module](model: M) -> M:
     """A copy of a trained model, which can no longer learn."""
     model = deepcopy(model)
     for name, layer in list(model.named_modules()):

@@ -70,7 +70,7 @@ class Network(nn.Module):
         images = images.contiguous(memory_format=self.backbone.memory_format)
         return self.backbone.maps(images) if self.reads_maps else self.backbone(images)
 
-    def place(self, device: torch.device) -> "Network":
+    def place(self, device: torch.device) -> Network:
         # On MPS, BatchNorm's gradient is wrong for channels-last maps.
         if device.type == "mps" or (device.type == "cpu" and any(map(_overruns, self.modules()))):
             self.backbone.memory_format = torch.contiguous_format

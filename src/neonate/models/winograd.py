@@ -66,7 +66,7 @@ class _Bags(NamedTuple):
     starts: Tensor
 
     @classmethod
-    def of(cls, old: Tensor, new: Tensor, count: int) -> "_Bags":
+    def of(cls, old: Tensor, new: Tensor, count: int) -> _Bags:
         new, order = new.sort(stable=True)
         return cls(old[order], torch.searchsorted(new, torch.arange(count)))
 

@@ -30,7 +30,7 @@ class Job:
     start_hash: str | None
     plans: list[Plan]
     unlabelled: Unlabelled | None = None
-    folds: list["Job"] = field(default_factory=list)  # The runs that give this one its score.
+    folds: list[Job] = field(default_factory=list)  # The runs that give this one its score.
 
     @property
     def own_module(self) -> nn.Module | None:

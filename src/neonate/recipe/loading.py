@@ -151,7 +151,7 @@ def _override(table: Table, key: str, value: Any) -> None:
             for part in path:
                 node = node[int(part)] if isinstance(node, list) else node.setdefault(part, {})
             node[int(last) if isinstance(node, list) else last] = deepcopy(value)
-        except (AttributeError, IndexError, TypeError, ValueError):
+        except AttributeError, IndexError, TypeError, ValueError:
             raise InputError(
                 f"Setting '{key}' does not exist. Items of a list are numbered from 0."
             ) from None

@@ -78,12 +78,12 @@ def _phase(plan: Plan, record: Record, size: Size) -> dict[str, str]:
 def _worst_mistakes(
     task: LabelTask, images: Images, answers: Sequence[Answer], explainer: Classifier | None
 ) -> list[dict[str, Any]]:
-    wrongness = np.array(list(map(task.wrongness, images.labels, answers)))
+    wrongness = np.array(list(map(task.wrongness, images.labels, answers, strict=True)))
     worst = np.argsort(-wrongness, kind="stable")[: min(_MOST_MISTAKES, (wrongness > 0).sum())]
     pictures, heats = images.read(worst), []
     if explainer and len(worst):
         explained = pictures[: max(4, _EXPLAINED_PIXELS // explainer.spec.size.area)]
-        heats = list(map(with_heat, explained, heat_maps(explainer, explained)))
+        heats = list(map(with_heat, explained, heat_maps(explainer, explained), strict=True))
     return [
         {
             "picture": data_uri(png(thumbnail(pixels))),

@@ -93,7 +93,7 @@ class Classifier:
         device: torch.device,
         module: nn.Module | None = None,
         trust_code: bool = False,
-    ) -> "Classifier":
+    ) -> Classifier:
         config = run.config
         if not trust_code:
             check_trusted(

@@ -23,7 +23,7 @@ class Familiarity(nn.Module):
         self.register_buffer("whitening", whitening)
 
     @classmethod
-    def fit(cls, descriptions: Tensor, families: Tensor) -> "Familiarity":
+    def fit(cls, descriptions: Tensor, families: Tensor) -> Familiarity:
         """Images with one number in `families` are copies or a group, and are left out together."""
         folds = (families if families.max() > 0 else torch.arange(len(families))) % _FOLDS
         rows = descriptions.double()

@@ -33,7 +33,7 @@ class Run(PathLike[str]):
     folder: Path
 
     @classmethod
-    def open(cls, source: str | PathLike[str]) -> "Run":
+    def open(cls, source: str | PathLike[str]) -> Run:
         """A run that has its weights."""
         run = cls(Path(source).expanduser())
         if not (run / CONFIG).is_file():

@@ -58,7 +58,9 @@ def given_shape_bias(classifier: Classifier, folder: Path) -> Decisions:
         )
     paths, shapes, textures = zip(*conflicts, strict=True)
     answers = [classifier.classes[index] for index in classifier.probabilities(paths).argmax(1)]
-    by_shape, by_texture = (sum(map(str.__eq__, answers, cue)) for cue in (shapes, textures))
+    by_shape, by_texture = (
+        sum(map(str.__eq__, answers, cue, strict=True)) for cue in (shapes, textures)
+    )
     if not by_shape + by_texture:
         raise InputError(
             f"The run names neither the shape nor the texture of any image in '{folder}'."

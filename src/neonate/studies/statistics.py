@@ -16,7 +16,7 @@ class Estimate:
     count: int = 1
 
     @classmethod
-    def of(cls, values: Sequence[float]) -> "Estimate":
+    def of(cls, values: Sequence[float]) -> Estimate:
         if (count := len(values)) < 2:
             return cls(values[0], None)
         return cls(fmean(values), _critical(count) * stdev(values) / count**0.5, count)

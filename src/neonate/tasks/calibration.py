@@ -26,7 +26,7 @@ class Reliability(NamedTuple):
     counts: np.ndarray
 
     @classmethod
-    def of(cls, probabilities: np.ndarray, came_true: np.ndarray) -> "Reliability":
+    def of(cls, probabilities: np.ndarray, came_true: np.ndarray) -> Reliability:
         bins = np.ceil(probabilities * _BINS).astype(int)
         counts, *sums = (np.bincount(bins, each) for each in (None, probabilities, came_true))
         occurs = counts > 0

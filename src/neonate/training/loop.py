@@ -60,7 +60,7 @@ class Trainer:
         self.monitor = Monitor(recipe, plan, self.stepper)
         self._since = 0.0
 
-    def run(self, after_step: Callable[["Trainer"], None]) -> None:
+    def run(self, after_step: Callable[[Trainer], None]) -> None:
         plan, record = self.plan, self.record
         if record.history is None:
             if plan.phase.head == "fitted":

@@ -37,7 +37,7 @@ class Plan:
     keeps_head: bool = False  # Of the phase before.
     trust: tuple[float, float] | None = None  # The share of guesses learned, at first and at last.
     check: Pool | None = None  # Labelled images that it does not learn, and is scored on.
-    fallback: "Plan | None" = None  # Taken instead, if the check finds that guesses did harm.
+    fallback: Plan | None = None  # Taken instead, if the check finds that guesses did harm.
 
     @property
     def task(self) -> Task:

@@ -6,13 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
 from importlib import import_module
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor, distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 
-T = TypeVar("T")
 # Ranks wait while one decodes or evaluates. torchrun itself stops them all if one fails.
 _PATIENCE = timedelta(days=2)
 
@@ -23,7 +22,7 @@ class Ranks:
     count: int = 1
 
     @classmethod
-    def join(cls, device: torch.device) -> "Ranks":
+    def join(cls, device: torch.device) -> Ranks:
         if int(os.environ.get("WORLD_SIZE", 1)) == 1:
             return cls()
         if not distributed.is_initialized():
@@ -47,7 +46,7 @@ class Ranks:
         """This rank's part of each batch."""
         return slice(self.rank, None, self.count)
 
-    def from_leader(self, compute: Callable[[], T]) -> T:
+    def from_leader[T](self, compute: Callable[[], T]) -> T:
         """Computed by the first rank alone, while the others wait for it."""
         box: list[Any] = [compute() if self.leads else None]
         if self.count > 1:

@@ -1,6 +1,7 @@
 """What a phase shows the network: the retina, and then the user's own stages of it."""
 
 import inspect
+from annotationlib import Format
 from collections.abc import Callable
 
 from torch import Tensor
@@ -40,4 +41,6 @@ def check_retina(phase: Phase) -> None:
 
 def _parameters(function: Callable[..., Tensor]) -> list[str]:
     """Those after the images."""
-    return list(inspect.signature(getattr(function, "forward", function)).parameters)[1:]
+    called = getattr(function, "forward", function)
+    # Its annotations may name what only a type checker imports.
+    return list(inspect.signature(called, annotation_format=Format.STRING).parameters)[1:]

@@ -59,8 +59,8 @@ def neighbours(records: np.ndarray) -> Neighbours:
                 known = np.hstack([found[rows], codes[flip_of[rows]]])
                 found[rows] = np.take_along_axis(known, best, 1)
     order = np.argsort(-likeness, axis=1, kind="stable")
-    others, flips = np.divmod(np.take_along_axis(found, order, 1), FLIPS)
-    return Neighbours(others, flips, np.take_along_axis(likeness, order, 1))
+    ranked = np.take_along_axis(found, order, 1)
+    return Neighbours(ranked // FLIPS, ranked % FLIPS, np.take_along_axis(likeness, order, 1))
 
 
 def _describe(records: np.ndarray) -> np.ndarray:

@@ -51,7 +51,7 @@ def _without_details() -> Iterator[None]:
     """pydicom's errors may quote the file, and reasons are saved in the run."""
     try:
         yield
-    except (UnreadableError, MemoryError):
+    except UnreadableError, MemoryError:
         raise
     except Exception:
         raise UnreadableError("its DICOM data is damaged or truncated") from None
@@ -67,7 +67,7 @@ def _stored_values(scan: Any) -> np.ndarray:
     syntax = scan.file_meta.TransferSyntaxUID
     try:
         return pixels.pixel_array(scan, index=0)
-    except (RuntimeError, NotImplementedError):  # None of pydicom's plugins can decode it.
+    except RuntimeError, NotImplementedError:  # None of pydicom's plugins can decode it.
         if syntax not in uid.AllTransferSyntaxes:
             raise UnreadableError("its DICOM transfer syntax is unknown") from None
         try:

@@ -36,7 +36,7 @@ def opened(source: Any, channels: int | None = None) -> Iterator[Opened]:
             yield _checked(open_picture(source))
         else:
             yield _checked(open_array(source, channels))
-    except (UnreadableError, MemoryError):
+    except UnreadableError, MemoryError:
         raise
     except Image.DecompressionBombError:
         raise UnreadableError(TOO_LARGE) from None

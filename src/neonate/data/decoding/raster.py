@@ -41,7 +41,7 @@ class Raster:
     def number_type(self) -> str:
         return "float" if self.values.dtype.kind == "f" and not self.was_integer else "integer"
 
-    def as_picture(self) -> "Raster":
+    def as_picture(self) -> Raster:
         values, has_alpha = self.values[..., : self.picture_bands], self.picture_bands in (2, 4)
         if self.has_alpha and not has_alpha:
             values, has_alpha = np.dstack([values, self.values[..., -1]]), True

@@ -50,7 +50,7 @@ def open_tiff(stream: BinaryIO, channels: int | None) -> Opened:
         if is_for_pillow and (not is_plain or (page.bitspersample <= 8 and page.dtype.kind != "i")):
             try:
                 return open_common(stream).read(spec)
-            except (OSError, ValueError):  # Pillow lacks some layouts and codecs.
+            except OSError, ValueError:  # Pillow lacks some layouts and codecs.
                 if not is_plain:
                     raise
         values = np.moveaxis(image.asarray().reshape(image.shape), _sides(axes), (0, 1))

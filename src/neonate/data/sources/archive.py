@@ -78,7 +78,7 @@ class Member:
     def __str__(self) -> str:
         return f"{self.archive.path}/{self.inner}" if self.inner else str(self.archive.path)
 
-    def __truediv__(self, name: str) -> "Member":
+    def __truediv__(self, name: str) -> Member:
         return Member(self.archive, _normal(f"{self.inner}/{name}"))
 
     @property
@@ -86,10 +86,10 @@ class Member:
         return posixpath.basename(self.inner) or self.archive.path.name
 
     @property
-    def parent(self) -> "Member":
+    def parent(self) -> Member:
         return Member(self.archive, posixpath.dirname(self.inner))
 
-    def resolve(self) -> "Member":
+    def resolve(self) -> Member:
         return self
 
     def is_dir(self) -> bool:
@@ -98,7 +98,7 @@ class Member:
     def is_file(self) -> bool:
         return self.inner in self.archive.files
 
-    def iterdir(self) -> list["Member"]:
+    def iterdir(self) -> list[Member]:
         return [Member(self.archive, inner) for inner in self.archive.folders[self.inner]]
 
     def read_bytes(self) -> bytes:

@@ -42,13 +42,13 @@ SOURCES: tuple[Source, ...] = (
 )
 
 
-def list_data(data: Data, settings: "DataSettings", task: str = "auto") -> Listing:
+def list_data(data: Data, settings: DataSettings, task: str = "auto") -> Listing:
     request = Request(settings, task)
     return group_by_pattern(_read(data, request), request)
 
 
 def list_other_data(
-    data: Data, settings: "DataSettings", classes: Collection[str], task: str = "classes"
+    data: Data, settings: DataSettings, classes: Collection[str], task: str = "classes"
 ) -> Listing:
     """Evaluation data, which need not be laid out as the training data was."""
     request = Request(settings, task, for_evaluation=True, known=frozenset(classes))

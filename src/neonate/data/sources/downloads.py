@@ -58,7 +58,7 @@ def _rebuild(folder: Path, fetch: Callable[[Path], object]) -> None:
 def _is_whole(folder: Path) -> bool:
     try:
         return json.loads((folder / _MANIFEST).read_bytes()) == _checksums(folder)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
 
 

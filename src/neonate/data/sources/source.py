@@ -20,7 +20,7 @@ class MisfitError(InputError):
 
 @dataclass(frozen=True)
 class Request:
-    settings: "DataSettings"
+    settings: DataSettings
     task: str = "auto"
     for_evaluation: bool = False
     known: frozenset[str] = frozenset()  # The classes or tags of training, once they are known.

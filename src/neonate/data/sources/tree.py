@@ -26,7 +26,7 @@ class Folder:
     """Each list is sorted by name, and lacks what operating systems leave behind."""
 
     place: Place
-    folders: list["Folder"]
+    folders: list[Folder]
     images: list[Place]
     other_files: list[Place]
 
@@ -38,7 +38,7 @@ class Folder:
         return self.place.name
 
     @cached_property
-    def image_folders(self) -> list["Folder"]:
+    def image_folders(self) -> list[Folder]:
         """The folders directly inside that hold an image at any depth."""
         return [each for each in self.folders if each.images or each.image_folders]
 

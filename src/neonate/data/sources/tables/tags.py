@@ -30,5 +30,5 @@ def as_list(cell: str) -> list[str] | None:
     try:
         # NumPy leaves out the commas, and Python would join such neighbours.
         return [str(each) for each in ast.literal_eval(re.sub(r"'\s+'", "', '", cell))]
-    except (ValueError, SyntaxError, TypeError, RecursionError):
+    except ValueError, SyntaxError, TypeError, RecursionError:
         return PUNCTUATION.split(cell[1:-1]) if "," in cell else cell[1:-1].split()
