@@ -1,6 +1,5 @@
 """The process around the commands: signals, error messages and exit codes."""
 
-import atexit
 import gc
 import io
 import os
@@ -21,9 +20,8 @@ from neonate.wording import as_command
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe may not take every script.
         sys.stdout.reconfigure(errors="backslashreplace")
-    # Searching torch's objects for garbage takes over a second, as it loads and again at exit.
+    # Searching torch's objects for garbage as it loads is slow.
     gc.set_threshold(10_000)
-    atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app(prog_name="neonate")
