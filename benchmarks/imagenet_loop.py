@@ -1,6 +1,7 @@
-"""An ImageNet ResNet-18, fine-tuned in a plain bf16 loop on the split of one of our runs.
+"""An ImageNet ResNet-18, fine-tuned in a plain loop on the split of one of our runs.
 
-It has channels-last maps, fused AdamW, images held in memory, and our allocator settings.
+It has bf16 if the CPU does, channels-last maps, fused AdamW, images held in memory, and our
+allocator settings.
 With `--trial` it is scored on a fifth of the training images, for choosing its settings.
 """
 
@@ -15,7 +16,7 @@ import torch
 from PIL import Image
 from torch.nn import functional as F
 
-from neonate.devices import keep_freed_memory
+from neonate.devices import has_bf16, keep_freed_memory
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("run", type=Path)
@@ -44,7 +45,7 @@ def tensors(rows):
 
 def scores(images):
     images = ((images / 255 - 0.45) / 0.226).contiguous(memory_format=torch.channels_last)
-    with torch.autocast("cpu", torch.bfloat16):
+    with torch.autocast("cpu", torch.bfloat16, has_bf16(images.device)):
         return model(images).float()
 
 

@@ -7,7 +7,8 @@ from neonate.recipe.schema import Phase
 from neonate.recipe.settled import SettledPhase
 
 _VIEWS, _FOCUS = 0.6, 0.5  # The first is a share of the usual course's.
-_RATES = {"head_lr": 0.0012}  # A higher `lr` too would cost photographs over a point.
+_RATES = {"head_lr": 0.0012}
+_RATES_IF_EASY = _RATES | {"lr": 0.018}  # For so few steps. It costs a hard set over a point.
 _STAGES = Stage(length=4, size=0.75), Stage(length=1), Stage(length=5, frozen=1)
 # With the frozen features' error under a limit, little is left to learn, and this share will do.
 _SHARES_IF_EASY = {0.03: 0.4, 0.06: 0.7}
@@ -20,7 +21,8 @@ def hurried(
     share = min([1.0, *(x for limit, x in _SHARES_IF_EASY.items() if frozen_error < limit)])
     # Focus draws an image once an epoch at most, which is too seldom for a rare class.
     focus = _FOCUS if is_even and "focus" not in written.model_fields_set else usual.focus
-    rates = {name: x for name, x in _RATES.items() if getattr(written.optimizer, name) == "auto"}
+    rates = _RATES_IF_EASY if share < 1 else _RATES
+    rates = {name: x for name, x in rates.items() if getattr(written.optimizer, name) == "auto"}
     schedule = usual.schedule
     is_bare = [replace(stage, length=1) for stage in schedule.stages] == [Stage()]
     if is_bare and written.schedule.stages[0].scratch_only:
