@@ -20,7 +20,7 @@ def planned(lead, count=760, recipe=None, period=2, **settings):
 
 def test_a_run_from_weights_is_shorter_and_an_easy_one_shorter_still():
     usual, hard, easy = planned(0, hurry=False), planned(0), planned(100)
-    assert usual.flops > 1.5 * hard.flops > 3 * easy.flops
+    assert usual.flops > 1.3 * hard.flops > 3 * easy.flops
     assert planned(100, recipe=easy.recipe).recipe == easy.recipe
 
 

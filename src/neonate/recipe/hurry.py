@@ -6,12 +6,12 @@ from neonate.development.schedule import Stage
 from neonate.recipe.schema import Phase
 from neonate.recipe.settled import SettledPhase
 
-_VIEWS, _FOCUS = 0.6, 0.5  # The first is a share of the usual course's.
+_VIEWS, _FOCUS = 0.85, 0.5  # The first is a share of the usual course's.
 _RATES = {"head_lr": 0.0012}
 _RATES_IF_EASY = _RATES | {"lr": 0.018}  # For so few steps. It costs a hard set over a point.
 _STAGES = Stage(length=4, size=0.75), Stage(length=1), Stage(length=5, frozen=1)
 # With the frozen features' error under a limit, little is left to learn, and this share will do.
-_SHARES_IF_EASY = {0.03: 0.4, 0.06: 0.7}
+_SHARES_IF_EASY = {0.03: 0.28, 0.06: 0.5}
 
 
 def hurried(
