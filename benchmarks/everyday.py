@@ -16,7 +16,7 @@ from torchvision import datasets, transforms
 import neonate
 from neonate.data.decoded_sets import decode_all
 from neonate.data.sources import list_data
-from neonate.devices import autocast
+from neonate.devices import autocast, has_bf16
 from neonate.pipeline import running
 from neonate.recipe.schema import DataSettings
 from neonate.runs.run import Run
@@ -93,8 +93,9 @@ def many_predictions(run, photos, folder, count):
         "in a DataLoader loop": lambda: plain("fp32"),
         "by command": lambda: wall_seconds(*NEONATE, "predict", run.folder, many, "--json"),
         "with exact=True": lambda: neonate.predict(run, many, device="cpu", exact=True),
-        "in the loop with bf16, unchecked": lambda: plain("bf16"),
     }
+    if has_bf16(classifier.device):
+        ways["in the loop with bf16, unchecked"] = lambda: plain("bf16")
     for name, way in ways.items():
         print(f"{count} JPEGs {name}: {count / timed(way):.0f} a second", flush=True)
 

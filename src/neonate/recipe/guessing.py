@@ -26,7 +26,8 @@ class Phases(NamedTuple):
 
 def auto_views(alone: SettledPhase, labelled: int, offered: int) -> int:
     """A multiple of what the labels alone take, unless the pool is too small to repay it."""
-    usual = alone.epochs * labelled
+    # An epoch with focus shows fewer images, though each teaches more.
+    usual = alone.epochs * labelled * alone.focus**0.5
     most = usual * min(max(0.42 * labelled**0.5, 6), 13)
     return round(min(max(_VIEWS_AN_IMAGE[1] * offered, usual), most))
 
